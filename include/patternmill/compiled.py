@@ -1,0 +1,37 @@
+"""How kernels are compiled, and the two bit instructions that they share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.extending import intrinsic
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first call and keep the result on disk. A kernel frees the GIL, so threads run it side by side."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A small part of a kernel, pasted into its callers so that the call costs nothing."""
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
+@intrinsic
+def _popcount(_typing: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def _lowest_bit(_typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.uint64), emit
+
+
+popcount: Callable[..., int] = _popcount
+"""The number of set bits in a word. For kernels only."""
+
+lowest_bit: Callable[..., int] = _lowest_bit
+"""The position of a word's lowest set bit, or 64 if it has none. For kernels only."""

@@ -1,0 +1,63 @@
+"""Files by URL: a local path, or anything that fsspec opens. A file appears whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import fsspec
+
+Location = str | os.PathLike[str]
+
+
+def home() -> Path:
+    """Where all state lives: run folders, Airflow's home and MLflow's store."""
+    return Path(os.environ.get("PATTERNMILL_HOME") or "~/.patternmill").expanduser().absolute()
+
+
+def is_local(url: Location) -> bool:
+    return "://" not in str(url) or str(url).startswith("file://")
+
+
+def locate(url: Location) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system that holds `url`, and the path on it."""
+    if is_local(url):
+        return fsspec.filesystem("file"), str(Path(str(url).removeprefix("file://")).expanduser().absolute())
+    return fsspec.url_to_fs(str(url))
+
+
+def exists(url: Location) -> bool:
+    files, path = locate(url)
+    return files.exists(path)
+
+
+def read_bytes(url: Location) -> bytes:
+    files, path = locate(url)
+    return files.cat_file(path)
+
+
+@contextmanager
+def writing(url: Location) -> Iterator[BinaryIO]:
+    """Write beside `url`, and move the file into place only if the block ends well."""
+    files, path = locate(url)
+    folder = path.rpartition("/")[0]
+    aside = f"{folder}/.{uuid.uuid4().hex}.part"
+    files.makedirs(folder or "/", exist_ok=True)
+    try:
+        with files.open(aside, "wb") as stream:
+            yield stream
+        if is_local(url):
+            Path(aside).replace(path)
+        else:
+            files.mv(aside, path)
+    except BaseException:
+        with suppress(OSError):
+            files.rm_file(aside)
+        raise
+
+
+def write_bytes(url: Location, content: bytes) -> None:
+    with writing(url) as stream:
+        stream.write(content)

@@ -1,0 +1,49 @@
+"""Running a function over many blocks on several cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import psutil
+
+from patternmill.errors import InputError
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+
+def available_cores() -> int:
+    """The cores that this process may use."""
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`None` and -1 mean every core, -2 all but one, and so on."""
+    if n_jobs == 0:
+        raise InputError("n_jobs=0 leaves no core to work on. Pass 1 or more, or None for all cores.")
+    if n_jobs is None:
+        return available_cores()
+    return n_jobs if n_jobs > 0 else max(1, available_cores() + 1 + n_jobs)
+
+
+def map_threads(
+    function: Callable[[Block], Result], blocks: Iterable[Block], n_jobs: int | None = None
+) -> Iterator[Result]:
+    """Yield `function(block)` in the blocks' order, holding only a few blocks and results at a time."""
+    threads = thread_count(n_jobs)
+    if threads == 1:
+        yield from map(function, blocks)
+        return
+    pool = ThreadPoolExecutor(threads)
+    started: deque[Future[Result]] = deque()
+    try:
+        for block in blocks:
+            started.append(pool.submit(function, block))
+            if len(started) > 4 * threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Operators, sensors, links and the DAG bundle."""

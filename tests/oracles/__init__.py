@@ -1,0 +1,1 @@
+"""Slow, obvious definitions to hold the fast paths against. They import nothing from the product."""
