@@ -1,8 +1,14 @@
 """Progress of long work. The library reports it here; whoever runs the library may show it."""
 
+import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LINES = 10
 
 
 class Display(Protocol):
@@ -26,14 +32,29 @@ def shown_on(display: Display) -> Iterator[None]:
 
 
 class Progress:
-    """`with Progress("Mining rules", total=12) as progress: ...; progress.advance()`, from any thread."""
+    """`with Progress("Mining rules", total=12) as progress: ...; progress.advance()`, from any thread.
+
+    With no display, long work writes a line to the log now and then.
+    """
 
     def __init__(self, description: str, total: float | None = None) -> None:
         self._bars = [(display, display.add_task(description, total=total)) for display in _displays]
+        self._description, self._total, self._done = description, total, 0.0
+        self._started = self._logged = time.monotonic()
 
     def advance(self, amount: float = 1) -> None:
         for display, bar in self._bars:
             display.advance(bar, amount)
+        self._done += amount
+        if not _displays and (now := time.monotonic()) > self._logged + SECONDS_BETWEEN_LINES:
+            self._logged = now
+            log.info("%s: %s", self._description, self._state(now - self._started))
+
+    def _state(self, seconds: float) -> str:
+        if not self._total or not self._done:
+            return f"{self._done:,.0f} after {seconds:,.0f} s"
+        share = min(self._done / self._total, 1)
+        return f"{share:.0%}, about {seconds * (1 - share) / share:,.0f} s left"
 
     def __enter__(self) -> "Progress":
         return self

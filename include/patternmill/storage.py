@@ -61,3 +61,10 @@ def writing(url: Location) -> Iterator[BinaryIO]:
 def write_bytes(url: Location, content: bytes) -> None:
     with writing(url) as stream:
         stream.write(content)
+
+
+def remove(url: Location) -> None:
+    """Remove a file, or a folder with all that is in it, if it is there."""
+    files, path = locate(url)
+    with suppress(FileNotFoundError):
+        files.rm(path, recursive=True)
