@@ -1,0 +1,167 @@
+"""CSV and its kin. Arrow parses a block; one that it cannot take goes to the `csv` module, which is more patient."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from patternmill.tables.arrays import from_strings, matches, to_numbers
+from patternmill.tables.cells import EXACT_INTEGERS, BadRow
+from patternmill.tables.header import Row, find_header, usual_width
+from patternmill.tables.kinds import MISSING, TEXT, Kind, grouped_pattern, number_pattern
+from patternmill.tables.layout import Layout
+from patternmill.tables.text import BLOCK_BYTES, MAX_LINE_BYTES, last_line_end, read_blocks
+
+csv.field_size_limit(MAX_LINE_BYTES)
+_PARSED_AS = {"number": pa.float64(), "text": TEXT}
+_HEAD_ROWS = 1000
+_LOOKAHEAD_BYTES = 1 << 20
+
+
+def describe(layout: Layout, head: str) -> Layout:
+    mark = "\ufeff" if head.startswith("\ufeff") else ""
+    text = head.removeprefix(mark)
+    if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's hint.
+        mark, text = mark + stated[0], text[stated.end() :]
+    lines = list(islice(io.StringIO(text, newline=""), _HEAD_ROWS))
+    delimiter = stated[1] if stated else find_delimiter(lines)
+    reader = _reader(lines, delimiter)
+    rows, line_counts = [], [0]
+    for row in reader:
+        rows.append([cell.strip() for cell in row])
+        line_counts.append(reader.line_num)
+    names, first_row = find_header(rows, layout.url)
+    offset = len((mark + "".join(lines[: line_counts[first_row]])).encode())
+    decimal = _find_decimal(rows[first_row:], delimiter)
+    return msgspec.structs.replace(layout, names=names, offset=offset, delimiter=delimiter, decimal=decimal)
+
+
+def _reader(lines: "list[str] | io.StringIO", delimiter: str) -> "csv.Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def find_delimiter(lines: list[str]) -> str:
+    """The one that gives most rows the same number of fields. A comma loses ties, as it may be a decimal mark."""
+    scores = {delimiter: regularity(lines, delimiter) for delimiter in "\t;|,"}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def regularity(lines: list[str], delimiter: str) -> float:
+    """The share of the first rows that have the usual number of fields, or 0 if most have only one."""
+    if not any(delimiter in line for line in lines):
+        return 0
+    rows = [row for row in _reader(lines[:100], delimiter) if any(row)]
+    return usual_width(rows)[1] / len(rows) if 2 * sum(len(row) > 1 for row in rows) > len(rows) else 0
+
+
+def _find_decimal(rows: list[Row], delimiter: str) -> str:
+    """The mark under which more cells are numbers."""
+    cells = from_strings([cell for row in rows for cell in row if "," in cell or "." in cell])
+    point, comma = (matches(cells, f"\N{MINUS SIGN}?{number_pattern(mark)}|{grouped_pattern(mark)}") for mark in ".,")
+    if point.sum() != comma.sum():
+        return "." if point.sum() > comma.sum() else ","
+    return "," if delimiter == ";" and matches(cells, r"[+-]?\d+,\d+").any() else ""
+
+
+def read(
+    layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int = BLOCK_BYTES
+) -> Iterator[pa.RecordBatch]:
+    record_end = partial(_last_record_end, delimiter=layout.delimiter)
+    for block in read_blocks(layout, start, stop, record_end, partial(_next_record_start, layout=layout), block_bytes):
+        quoted = b'"' in block
+        if quoted and record_end(block) < len(block):
+            raise BadRow(0, 'a quote (") opens a cell and is never closed. Close it, or double it within quotes.')
+        batch = _parse_quickly(block, layout, kinds, quoted)
+        yield _parse_patiently(block, layout, kinds) if batch is None else batch
+
+
+def _parse_quickly(block: bytes, layout: Layout, kinds: Mapping[str, Kind], quoted: bool) -> pa.RecordBatch | None:
+    """`None` if the block has anything that Arrow would refuse or misread."""
+    if not kinds or (quoted and layout.delimiter.encode() + b' "' in block):
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(column_names=layout.names, use_threads=False, block_size=len(block) + 1),
+            pyarrow.csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(
+                column_types={name: _PARSED_AS.get(kind, pa.string()) for name, kind in kinds.items()},
+                include_columns=list(kinds),
+                null_values=MISSING["number"],
+                decimal_point=layout.decimal or ".",
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if not table.num_rows:
+        return None
+    (batch,) = table.combine_chunks().to_batches()
+    may_have_empty_rows = all(map(_has_blank, batch.columns)) and re.search(rb'(?m)^[\s,;|"]*\n', block)
+    return None if may_have_empty_rows or any(map(_may_be_rounded, batch.columns)) else batch
+
+
+def _has_blank(column: pa.Array) -> bool:
+    if column.type == pa.float64():
+        return column.null_count > 0
+    return bool(matches(column.dictionary if column.type == TEXT else column, r"\s*").any())
+
+
+def _may_be_rounded(column: pa.Array) -> bool:
+    return column.type == pa.float64() and bool((np.abs(to_numbers(column)) >= EXACT_INTEGERS).any())
+
+
+def _parse_patiently(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> pa.RecordBatch:
+    width = len(layout.names)
+    needed = max((at + 1 for at, name in enumerate(layout.names) if name), default=0)
+    rows = [row for row in _reader(io.StringIO(block.decode(), newline=""), layout.delimiter) if "".join(row).strip()]
+    for at, row in enumerate(rows):
+        if len(row) < needed or "".join(row[width:]).strip():
+            problem = f"it has {len(row)} fields, and the header has {needed}: {layout.delimiter.join(row)[:60]!r}."
+            raise BadRow(at, f"{problem} Correct the row, or if each line is a basket, name the file *.basket.")
+    wanted = [(at, name) for at, name in enumerate(layout.names) if name in kinds or at == needed - 1]
+    columns = [from_strings([row[at] for row in rows]) for at, _ in wanted]
+    return pa.RecordBatch.from_arrays(columns, [name for _, name in wanted])
+
+
+def _last_record_end(block: bytes, delimiter: str) -> int:
+    """The end of the last line break that is not within quotes. The block starts with a record."""
+    if b'"' not in block:
+        return last_line_end(block)
+    mark = re.escape(delimiter.encode())
+    # A quote opens a cell only at the cell's start. Elsewhere, as in 5", it is a character like any other.
+    cell = rb'(?: *+"[^"]*+(?:""[^"]*+)*+"|(?! *+"))[^%b\n]*+' % mark
+    records = re.match(rb'(?:[^"\n]*+\n|%b(?:%b%b)*+\n)*+' % (cell, mark, cell), block)
+    return records.end() if records else 0
+
+
+def _next_record_start(stream: BinaryIO, layout: Layout) -> int:
+    """The first line start from which the quotes that follow pair up into well-formed cells.
+
+    This looks only a little ahead, and so could be wrong about a huge quoted cell. That cannot pass unnoticed: the
+    split before this one then ends within quotes, which is an error.
+    """
+    stream.readline(MAX_LINE_BYTES)
+    line_start = stream.tell()
+    ahead = stream.read(_LOOKAHEAD_BYTES) + stream.readline(MAX_LINE_BYTES) + b"\n"
+    if b'"' not in ahead:
+        return line_start
+    closing = re.match(rb'[^"]*+(?:""[^"]*+)*+"', ahead)
+    if closing is None:
+        return line_start
+    mark = re.escape(layout.delimiter.encode())
+    cell = rb'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|[^"%b\n]*+)' % mark
+    rest_of_record = re.compile(rb" *+(?:%b%b)*+\r?\n" % (mark, cell)).match(ahead, closing.end())
+    if rest_of_record is None:
+        return line_start
+    records = re.compile(rb"(?:%b(?:%b%b){%d}\r?\n|\s*\n)*+" % (cell, mark, cell, len(layout.names) - 1))
+    outside, inside = records.match(ahead), records.match(ahead, rest_of_record.end())
+    is_inside = outside and inside and inside.end() > outside.end()
+    return line_start + rest_of_record.end() if is_inside else line_start
