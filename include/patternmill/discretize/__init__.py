@@ -1,0 +1,1 @@
+"""Turning numbers into intervals."""

@@ -1,0 +1,108 @@
+"""Encoded blocks: what every stage after discretization works on."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from patternmill.compiled import kernel
+from patternmill.mrac.features import Feature
+from patternmill.mrac.rows import Columns, Kind, Rows
+
+
+class Block(Struct):
+    """`codes[feature, row]` is uint8 if all codes fit, else uint16; `labels` are int16 and `weights` int64."""
+
+    codes: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: np.ndarray) -> "Block":
+        return Block(self.codes.take(rows, axis=1), self.labels.take(rows), self.weights.take(rows))
+
+    def merged(self) -> "Block":
+        """Equal rows as one, with the sum of their weights."""
+        weights = _merge_weights(self.codes, self.labels, self.weights)
+        block = Block(self.codes, self.labels, weights)
+        return block if weights.all() else block.take(np.flatnonzero(weights))
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence["Block"]) -> Self:
+        return cls(
+            np.concatenate([block.codes for block in blocks], axis=1),
+            np.concatenate([block.labels for block in blocks]),
+            np.concatenate([block.weights for block in blocks]),
+        )
+
+
+class Encoding(Struct, frozen=True, kw_only=True):
+    """How a table becomes blocks. `dropped` says why each of the `columns` that is no feature was left out.
+
+    `class_counts` are the weights of the training rows. A weight of `unit` is one row: it is 1 unless sample weights
+    were fractions.
+    """
+
+    columns: Columns
+    features: list[Feature]
+    dropped: dict[str, str]
+    target: str
+    label_kind: Kind
+    classes: list[str]
+    class_counts: list[int]
+    unit: int = 1
+
+    @property
+    def total(self) -> int:
+        return sum(self.class_counts)
+
+    def codes(self, rows: Rows) -> np.ndarray:
+        fits_a_byte = all(feature.size <= 256 for feature in self.features)
+        codes = np.empty((len(self.features), len(rows)), np.uint8 if fits_a_byte else np.uint16)
+        for feature, column in zip(self.features, codes, strict=True):
+            feature.encode(rows, column)
+        return codes
+
+    def encode(self, rows: Rows) -> Block:
+        """A label that is none of `classes` gets the number after the last class, and a missing one -1."""
+        numbers = {label: number for number, label in enumerate(self.classes)}
+        labels = [numbers.get(label, len(numbers)) for label in rows.labels.values]
+        return Block(self.codes(rows), rows.labels.look_up(labels, -1, np.int16), rows.weights)
+
+
+@kernel
+def _merge_weights(codes: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """New weights: the first of equal rows has their sum, and the others 0."""
+    features, rows = codes.shape
+    hashes = np.empty(rows, np.uint32)
+    for row in range(rows):
+        hashes[row] = labels[row]
+    for feature in range(features):
+        for row in range(rows):
+            mixed = np.uint32(np.uint32(hashes[row] + codes[feature, row]) * np.uint32(0x9E3779B1))
+            hashes[row] = mixed ^ (mixed >> np.uint32(15))
+
+    size = 2
+    while size < 4 * rows:
+        size *= 2
+    slots = np.zeros(size, np.int32)  # a row's number plus one
+    merged = np.zeros(rows, np.int64)
+    for row in range(rows):
+        slot = hashes[row] & (size - 1)
+        while slots[slot]:
+            other = slots[slot] - 1
+            equal = hashes[other] == hashes[row] and labels[other] == labels[row]
+            feature = 0
+            while equal and feature < features:
+                equal = codes[feature, other] == codes[feature, row]
+                feature += 1
+            if equal:
+                break
+            slot = (slot + 1) & (size - 1)
+        else:
+            slots[slot] = row + 1
+        merged[slots[slot] - 1] += weights[row]
+    return merged

@@ -1,0 +1,105 @@
+"""A feature maps a column's values to small integer codes, and an item is a range of one feature's codes.
+
+Code 0 is a missing value. Codes 1 and up are the intervals between `cuts`, or the `categories` in order; the code after
+the last category is any other word.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from patternmill.compiled import kernel
+from patternmill.mrac.rows import Kind, Rows, Words, plain, text_of
+
+MISSING = 0
+
+
+class Item(NamedTuple):
+    """Holds where `low <= code <= high`, or everywhere else if `negated`. `feature` is a place in a list."""
+
+    feature: int
+    low: int
+    high: int
+    negated: bool = False
+
+
+class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
+    """An interval is open on the left and closed on the right, and the outer ones are unbounded."""
+
+    name: str
+    kind: Kind
+    cuts: tuple[float, ...] = ()
+    categories: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return len(self.cuts) + len(self.categories) + 2
+
+    def encode(self, rows: Rows, codes: np.ndarray) -> None:
+        """Write each row's code into `codes`."""
+        if self.kind == "number":
+            _find_intervals(rows.numbers[self.name], self._padded_cuts, codes)
+        else:
+            words = rows.words[self.name]
+            codes[:] = words.look_up(self._codes_of(words), MISSING, codes.dtype)
+
+    def describe(self, item: Item) -> str:
+        """As in `age in (30, 40]` or `colour=red`."""
+        _, low, high, negated = item
+        if high == MISSING:
+            return f"{self.name} is not missing" if negated else f"{self.name} is missing"
+        if self.kind != "number" and low == high <= len(self.categories):
+            return self._describe_category(self.categories[low - 1], negated)
+        values = self._describe_interval if self.kind == "number" else self._describe_categories
+        text = values(max(low, 1), high) + (" or missing" if low == MISSING else "")
+        return f"not ({text})" if negated else text
+
+    def _describe_interval(self, low: int, high: int) -> str:
+        if high > len(self.cuts):
+            return f"{self.name} > {text_of(self.cuts[low - 2])}" if low > 1 else f"{self.name} is not missing"
+        upper = text_of(self.cuts[high - 1])
+        return f"{self.name} in ({text_of(self.cuts[low - 2])}, {upper}]" if low > 1 else f"{self.name} <= {upper}"
+
+    def _describe_category(self, category: str, negated: bool) -> str:
+        if self.kind == "boolean" and not negated:
+            return self.name if category == "true" else f"not {self.name}"
+        return f"{self.name}{'!=' if negated else '='}{category}"
+
+    def _describe_categories(self, low: int, high: int) -> str:
+        return f"{self.name} in {{{', '.join((*self.categories, 'any other')[low - 1 : high])}}}"
+
+    def _codes_of(self, words: Words) -> list[int]:
+        """Where either side was a number or a truth value, `1.0` is `1` and `True` is `true`. Else text is exact."""
+        exact, other = self._codes, self.size - 1
+        if self.kind == words.kind:
+            return [exact.get(word, other) for word in words.values]
+        return [exact.get(word) or self._plain_codes.get(plain(word), other) for word in words.values]
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {category: code for code, category in enumerate(self.categories, 1)}
+
+    @cached_property
+    def _plain_codes(self) -> dict[str, int]:
+        return {plain(category): code for category, code in self._codes.items()}
+
+    @cached_property
+    def _padded_cuts(self) -> np.ndarray:
+        padded = np.full(1 << len(self.cuts).bit_length(), np.inf)
+        padded[: len(self.cuts)] = self.cuts
+        return padded
+
+
+@kernel
+def _find_intervals(numbers: np.ndarray, cuts: np.ndarray, codes: np.ndarray) -> None:
+    """One binary search for all rows in step, so that no row waits for a branch. `len(cuts)` is a power of two."""
+    for row in range(len(numbers)):
+        codes[row] = MISSING if np.isnan(numbers[row]) else 1
+    step = len(cuts) // 2
+    while step:
+        for row in range(len(numbers)):
+            codes[row] += step * (cuts[np.uint64(max(codes[row] + step - 2, 0))] < numbers[row])
+        step //= 2

@@ -1,0 +1,1 @@
+"""The learner of `preset="paper"`: MRAC as published."""

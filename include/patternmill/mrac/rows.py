@@ -1,0 +1,116 @@
+"""A block of a table's rows before it is encoded: numbers as floats, and everything else as words."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Literal, Self
+
+import numpy as np
+from msgspec import Struct
+
+Kind = Literal["number", "text", "code", "boolean"]
+"""What a column holds. A `code` is a number that stands for a category."""
+
+Columns = dict[str, Kind]
+"""The feature columns of a table by name, in its order."""
+
+
+class Words(Struct):
+    """Row i holds `values[index[i]]`, or is missing where the index is -1. `values` may have spare words."""
+
+    values: list[str]
+    index: np.ndarray
+    kind: Kind = "text"
+
+    @classmethod
+    def of(cls, distinct: Sequence[Any], index: np.ndarray) -> Self:
+        """From distinct Python values of any type."""
+        types = set(map(type, distinct))
+        if types <= {str}:
+            return cls(list(distinct), index)
+        kind: Kind = "boolean" if types == {bool} else "code" if types <= {int, float} else "text"
+        return cls([text_of(value) for value in distinct], index, kind)
+
+    def look_up(self, table: Sequence[Any], missing: Any, dtype: Any) -> np.ndarray:
+        """Each row's entry of `table`, which has one for each of `values`."""
+        return np.array([*table, missing], dtype).take(self.index)
+
+    def counts(self, weights: np.ndarray) -> dict[str, int]:
+        """The weight of each word that occurs."""
+        totals = np.bincount(self.index + 1, weights, len(self.values) + 1)[1:].astype(np.int64)
+        counts: dict[str, int] = {}
+        for word, total in zip(self.values, totals.tolist(), strict=True):
+            if total:
+                counts[word] = counts.get(word, 0) + total
+        return counts
+
+    def take(self, rows: np.ndarray) -> "Words":
+        return Words(self.values, self.index.take(rows), self.kind)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Words"]) -> Self:
+        """The result has no spare words."""
+        places: dict[str, int] = {}
+        indexes = []
+        for part in parts:
+            used = np.bincount(part.index + 1, minlength=len(part.values) + 1)[1:].tolist()
+            table = [
+                places.setdefault(word, len(places)) if n else -1 for word, n in zip(part.values, used, strict=True)
+            ]
+            indexes.append(part.look_up(table, -1, np.int32))
+        return cls(list(places), np.concatenate(indexes), parts[0].kind)
+
+
+class Rows(Struct):
+    """`numbers` are float64 with NaN for missing. A row with an int64 weight of n stands for n equal rows."""
+
+    numbers: dict[str, np.ndarray]
+    words: dict[str, Words]
+    labels: Words
+    weights: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(
+            {name: column.take(rows) for name, column in self.numbers.items()},
+            {name: column.take(rows) for name, column in self.words.items()},
+            self.labels.take(rows),
+            self.weights.take(rows),
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Rows"]) -> Self:
+        return cls(
+            {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers},
+            {name: Words.concatenate([part.words[name] for part in parts]) for name in parts[0].words},
+            Words.concatenate([part.labels for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+        )
+
+
+def no_labels(rows: int) -> Words:
+    return Words([], np.full(rows, -1, np.int32))
+
+
+def text_of(value: Any) -> str:
+    """One spelling for each value: 1 and 1.0 are both `1`, and True is `true`."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else str(value)
+
+
+def plain(word: str) -> str:
+    """The spelling that `text_of` gives to the number or truth value that a word spells."""
+    for number in (int, float):
+        with suppress(ValueError):
+            return text_of(number(word))
+    return word.lower() if word.lower() in ("true", "false") else word
+
+
+def natural_order(words: Iterable[str]) -> list[str]:
+    """By value if all are numbers, else by code point."""
+    ordered = sorted(words)
+    with suppress(ValueError):
+        return sorted(ordered, key=float)
+    return ordered
