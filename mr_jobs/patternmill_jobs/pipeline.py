@@ -20,7 +20,7 @@ class Pipeline:
     """`module` has a function `(Stage) -> dict` for each name in `stages`, and is imported only to run one.
 
     The first stage is `check`: it looks at the input's head and refuses what cannot work. The last stage's files are
-    the only ones kept. Its result has `metrics` (numbers by name), `files` (URLs by name) and `summary` (lines of text).
+    the only ones kept. Its result has `metrics` (numbers by name), `files` (URLs by name) and `summary` (lines).
     """
 
     name: str

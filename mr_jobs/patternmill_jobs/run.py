@@ -18,7 +18,7 @@ from typing import Any, Self
 
 import msgspec
 import xxhash
-from patternmill.tables.files import fingerprint, stamp
+from patternmill.tables.sources import fingerprint, stamp
 
 import patternmill
 from patternmill import storage
@@ -142,7 +142,7 @@ class Run:
 
 
 class Stage:
-    """What a stage function works with. It returns a small dict for JSON; arrays go to `records.save(stage.url(...))`."""
+    """What a stage function works with. It returns a small dict for JSON, and keeps arrays with `records.save`."""
 
     def __init__(self, run: Run, name: str, round_number: int) -> None:
         self.run, self.name, self.round = run, name, round_number
