@@ -6,6 +6,9 @@ import typer
 
 from patternmill.errors import InputError, JobError
 from patternmill_cli import terminal
+from patternmill_cli.generate import generate
+from patternmill_cli.run import run
+from patternmill_cli.up import up
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -13,6 +16,13 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def patternmill() -> None:
     """Explainable pattern mining: rule classifiers (MRAC) and closed itemsets (PaMPa-HD)."""
+
+
+app.command()(run)
+app.command()(up)
+
+
+app.add_typer(generate, name="generate")
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Writing batches as they come, in the format that the suffix names. The file appears whole or not at all."""
 
 import gzip
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -40,7 +40,6 @@ def write_batches(url: Location, batches: Batches, schema: pa.Schema | None = No
     with `; ` between its items, and text that a spreadsheet would run as a formula gets a leading apostrophe.
     """
     check_output(url)
-    suffix, compression = suffixes(url)
     batches = iter(batches)
     if schema is None:
         first = next(batches)
@@ -53,12 +52,20 @@ def write_batches(url: Location, batches: Batches, schema: pa.Schema | None = No
             rows += batch.num_rows
             yield batch
 
-    with (
-        storage.writing(url) as stored,
-        gzip.GzipFile("", "wb", 4, stored, mtime=0) if compression else nullcontext(stored) as stream,
-    ):
-        _WRITERS[suffix](stream, schema, counted())
+    with writing(url) as stream:
+        _WRITERS[suffixes(url)[0]](stream, schema, counted())
     return rows
+
+
+@contextmanager
+def writing(url: Location) -> Iterator[Any]:
+    """`storage.writing`, through gzip if the name ends in .gz. Equal content gives equal bytes."""
+    with storage.writing(url) as stored:
+        if suffixes(url)[1] != ".gz":
+            yield stored
+            return
+        with gzip.GzipFile("", "wb", 4, stored, mtime=0) as stream:
+            yield stream
 
 
 def _write_parquet(stream: Any, schema: pa.Schema, batches: Batches) -> None:
