@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from rich.console import Console
@@ -26,17 +26,23 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
-    """Show the library's log, and its progress: as bars on a terminal, else as a line now and then."""
-    log, notes = logging.getLogger("patternmill"), _Notes()
+def showing_log(package: str) -> Iterator[None]:
+    log, notes = logging.getLogger(package), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
-    columns = SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn()
     try:
-        if not errors.is_terminal:
-            yield
-            return
-        with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bars, shown_on(bars):
-            yield
+        yield
     finally:
         log.removeHandler(notes)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's log, and its progress: as bars on a terminal, else as a line now and then."""
+    with ExitStack() as stack:
+        stack.enter_context(showing_log("patternmill"))
+        if errors.is_terminal:
+            columns = SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn()
+            bars = stack.enter_context(Progress(*columns, console=errors, transient=True, redirect_stdout=False))
+            stack.enter_context(shown_on(bars))
+        yield

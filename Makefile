@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: demo up test test-hadoop check bench lock
+
+demo: .venv/installed
+	$(BIN)/python -m patternmill_cli.demo
+
+up: .venv/installed
+	$(BIN)/patternmill up
+
+test: .venv/installed
+	$(BIN)/pytest
+
+test-hadoop: .venv/installed
+	docker/hadoop/cluster once $(BIN)/pytest -m hadoop tests/hadoop
+
+check: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(INSTALL) --constraint requirements.txt --group bench
+	$(BIN)/python -m benchmarks.closed_itemsets
+	$(BIN)/python -m benchmarks.rule_mining
+
+# Rewrites requirements.txt from pyproject.toml, keeping the pins that still fit.
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
+		pyproject.toml --extra hdfs --group dev --output-file requirements.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) --requirement requirements.txt --editable .
+	touch $@

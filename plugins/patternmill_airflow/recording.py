@@ -1,0 +1,26 @@
+"""Records a task's work in MLflow, and links the task to that run and to its report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from airflow.sdk import Context, conf
+
+from patternmill_airflow.links import MlflowLink, ReportLink
+
+LINKS = (ReportLink(), MlflowLink())
+DAG_TAG = "airflow.dag_id"
+REPORTS_PATH = "/patternmill/reports"
+
+
+def record(context: Context, key: str, *, files: Mapping[str, str], tags: Mapping[str, str], **run: Any) -> str:
+    """Call `record_run` in the DAG's experiment, and return MLflow's run ID. The file named `report` gets a link."""
+    from patternmill.tracking.runs import record_run
+
+    dag_id, run_id = context["dag"].dag_id, context["run_id"]
+    tags = {DAG_TAG: dag_id, "airflow.run_id": run_id, **tags}
+    recorded = record_run(dag_id, key, name=run_id, files=files, tags=tags, **run)
+    MlflowLink().store(context, recorded.page)
+    if "report" in files:
+        server = conf.get("api", "base_url", fallback="").rstrip("/")
+        ReportLink().store(context, f"{server}{REPORTS_PATH}/{recorded.run_id}")
+    return recorded.run_id
