@@ -1,6 +1,7 @@
-"""Files by URL: a local path, or anything that fsspec opens. A file appears whole or not at all."""
+"""Files by URL: a local path, HDFS, or anything else that fsspec opens. A file appears whole or not at all."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,10 @@ def locate(url: Location) -> tuple[fsspec.AbstractFileSystem, str]:
     """The file system that holds `url`, and the path on it."""
     if is_local(url):
         return fsspec.filesystem("file"), str(Path(str(url).removeprefix("file://")).expanduser().absolute())
+    if str(url).startswith("hdfs://"):
+        from patternmill import hdfs  # local work need not import an HTTP client
+
+        return hdfs.locate(str(url))
     return fsspec.url_to_fs(str(url))
 
 
@@ -53,7 +58,7 @@ def writing(url: Location) -> Iterator[BinaryIO]:
         else:
             files.mv(aside, path)
     except BaseException:
-        with suppress(OSError):
+        with suppress(Exception):
             files.rm_file(aside)
         raise
 
@@ -61,6 +66,12 @@ def writing(url: Location) -> Iterator[BinaryIO]:
 def write_bytes(url: Location, content: bytes) -> None:
     with writing(url) as stream:
         stream.write(content)
+
+
+def copy(source: Location, target: Location) -> None:
+    files, path = locate(source)
+    with files.open(path, "rb") as original, writing(target) as stream:
+        shutil.copyfileobj(original, stream, 1 << 22)
 
 
 def remove(url: Location) -> None:

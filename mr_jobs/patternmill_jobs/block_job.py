@@ -13,6 +13,7 @@ from mrjob.step import MRStep
 from patternmill.errors import InputError
 from patternmill_jobs import records
 from patternmill_jobs.counters import TaskNote, peak_memory
+from patternmill_jobs.hadoop.partitioner import route
 from patternmill_jobs.records import LineProtocol
 
 
@@ -59,12 +60,15 @@ class BlockJob(MRJob):
     def configure_args(self) -> None:
         super().configure_args()
         self.add_passthru_arg("--folder", help="URL of the folder that has `shared` and takes the tasks' notes")
+        self.add_passthru_arg("--reducers", type=int, default=0, help="How many reducers Hadoop runs")
 
     def pick_protocols(self, step_num: int, step_type: str) -> tuple[Callable[..., Any], Callable[..., bytes]]:
         protocol = LineProtocol(self.INPUT if step_type == "mapper" else self.SHUFFLED)
 
         def write(number: int, record: Any) -> bytes:
             line = protocol.write(number, record)
+            if step_type == "mapper" and self.options.reducers:
+                line = route(number, self.options.reducers) + line
             self._note.bytes_written += len(line) + 1
             return line
 

@@ -2,6 +2,7 @@
 
 import resource
 import sys
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -26,9 +27,10 @@ class JobCounters(Struct):
     shortest_task: float
     longest_task: float
     peak_memory: int
+    hadoop: dict[str, int] | None = None  # Hadoop's own counters, by the names that it prints
 
     @classmethod
-    def of(cls, job: str, seconds: float, notes: list[TaskNote]) -> "JobCounters":
+    def of(cls, job: str, seconds: float, notes: list[TaskNote], hadoop: dict[str, int] | None = None) -> "JobCounters":
         """The shortest and longest task are those of the phase that took the most time."""
         mappers = [note for note in notes if note.phase == "map"]
         reducers = [note for note in notes if note.phase == "reduce"]
@@ -42,6 +44,7 @@ class JobCounters(Struct):
             shortest_task=min(times, default=0.0),
             longest_task=max(times, default=0.0),
             peak_memory=max((note.peak_memory for note in notes), default=0),
+            hadoop=hadoop,
         )
 
     def __str__(self) -> str:
@@ -54,4 +57,6 @@ class JobCounters(Struct):
 
 def peak_memory() -> int:
     """The most bytes that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    if sys.platform == "linux":  # where `getrusage` starts from the peak of the parent, be it a driver or a JVM
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

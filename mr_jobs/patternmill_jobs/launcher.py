@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 Numbered = list[tuple[int, Any]]
 
-# Each has `run_job(job, input_urls, folder, request)`, which leaves `part-*` files in `folder/output`.
+# Each has `run_job(job, input_urls, folder, request)`, which leaves `part-*` files in `folder/output`, and
+# returns Hadoop's counters if there are any.
 _STREAMING = {"local": "patternmill_jobs.local", "hadoop": "patternmill_jobs.hadoop.runner"}
 
 
@@ -32,12 +33,12 @@ def launch(
     job: type[BlockJob], inputs: Sequence[Any], shared: Any, request: Request, folder: str
 ) -> tuple[list[Any], JobCounters]:
     """The job's output records in the order of their numbers, and its counters. `folder` is scratch space."""
-    started = time.perf_counter()
+    started, hadoop = time.perf_counter(), None
     if request.runner == "memory" or not inputs:
         output, notes = _call_on_threads(job, inputs, shared, request)
     else:
-        output, notes = _stream(job, inputs, shared, request, folder)
-    counters = JobCounters.of(job.__name__, time.perf_counter() - started, notes)
+        output, notes, hadoop = _stream(job, inputs, shared, request, folder)
+    counters = JobCounters.of(job.__name__, time.perf_counter() - started, notes, hadoop)
     log.info("%s", counters)
     return [record for _, record in sorted(output, key=itemgetter(0))], counters
 
@@ -71,16 +72,17 @@ def _call_on_threads(
 
 def _stream(
     job: type[BlockJob], inputs: Sequence[Any], shared: Any, request: Request, folder: str
-) -> tuple[Numbered, list[TaskNote]]:
+) -> tuple[Numbered, list[TaskNote], dict[str, int] | None]:
     files, path = storage.locate(folder)
     try:
         records.save(f"{folder}/shared", shared)
         input_urls = _deal(inputs, thread_count(request.workers), folder)
         with Progress(job.__name__):
-            import_module(_STREAMING[request.runner]).run_job(job, input_urls, folder, request)
+            hadoop = import_module(_STREAMING[request.runner]).run_job(job, input_urls, folder, request)
         protocol = LineProtocol(job.OUTPUT)
         parts = sorted(part for part in files.find(f"{path}/output") if part.rpartition("/")[2].startswith("part-"))
-        return [protocol.read(line) for part in parts for line in files.cat_file(part).splitlines()], _notes(folder)
+        output = [protocol.read(line) for part in parts for line in files.cat_file(part).splitlines()]
+        return output, _notes(folder), hadoop
     except StepFailedException as error:
         raise _cause(job, _notes(folder), error) from None
     finally:

@@ -45,14 +45,14 @@ def load(url: str, kind: Any = Any) -> Any:
 
 
 class LineProtocol:
-    """A number and a record as one line of Streaming: decimal digits, a tab, and base64."""
+    """A number and a record as one line of Streaming: decimal digits, a tab, and base64. A route may come first."""
 
     def __init__(self, kind: Any = Any) -> None:
         self.kind = kind
 
     def read(self, line: bytes) -> tuple[int, Any]:
         number, _, value = line.partition(b"\t")
-        return int(number), decode(pybase64.b64decode(value.rstrip(), validate=True), self.kind)
+        return int(number.rpartition(b"/")[2]), decode(pybase64.b64decode(value.rstrip(), validate=True), self.kind)
 
     def write(self, number: int, record: Any) -> bytes:
         return b"%d\t%b" % (number, pybase64.b64encode(encode(record)))

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from patternmill.errors import InputError
+from patternmill_jobs.hadoop.settings import job_settings
 
 Runner = Literal["memory", "local", "hadoop"]
 
@@ -73,10 +74,19 @@ class Request(Settings, frozen=True, kw_only=True):
     workers: Annotated[
         int | None, Meta(description="Threads, or mappers and reducers, at a time. Default: this machine's cores.")
     ] = None
+    queue: Annotated[str | None, Meta(description="On Hadoop: the YARN queue.")] = None
+    task_memory: Annotated[int | None, Meta(description="On Hadoop: the MB of each mapper and reducer.")] = None
+    hadoop_settings: Annotated[
+        tuple[str, ...], Meta(description="On Hadoop: job properties, such as mapreduce.task.timeout=1200000.")
+    ] = ()
 
     def __post_init__(self) -> None:
         if self.workers is not None and not 1 <= self.workers <= 10_000:
             raise InputError(f"workers={self.workers} is not between 1 and 10,000. Leave it out to use every core.")
+        self.job_settings()
+
+    def job_settings(self) -> dict[str, str]:
+        return job_settings(self.queue, self.task_memory, self.hadoop_settings)
 
     def sources(self) -> list[str]:
         """Every file, folder or glob that the run reads. Their content is part of the run's key."""

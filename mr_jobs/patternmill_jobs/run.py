@@ -3,31 +3,30 @@
     <run>/run.json                  the request, and the key: a hash of it, the input's content and the code
     <run>/<stage>/<round>.json      the manifest, written last: the stage is finished if and only if it exists
     <run>/<stage>/<round>-<try>/    the files of one try, so that a retry shares none with a worker that still lives
+    <run>/input/                    on HDFS, a copy of local input
 
 The folder's name holds the key, so other input, parameters or code never meet an old result.
 """
 
-import functools
 import logging
 import re
 import time
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 import xxhash
-from patternmill.tables.sources import fingerprint, stamp
 
-import patternmill
 from patternmill import storage
 from patternmill.errors import InputError
+from patternmill.tables.sources import fingerprint, list_files, stamp
 from patternmill_jobs.block_job import BlockJob
 from patternmill_jobs.counters import JobCounters
 from patternmill_jobs.launcher import launch
 from patternmill_jobs.pipeline import Loop, Pipeline
 from patternmill_jobs.request import Request
+from patternmill_jobs.source import code_version
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +39,7 @@ class RunFile(msgspec.Struct):
     key: str
     fingerprint: str
     stamps: list[Any]
+    data: str  # where the stages read the input
 
 
 class Manifest(msgspec.Struct):
@@ -52,17 +52,11 @@ class Manifest(msgspec.Struct):
     result: dict[str, Any]
 
 
-@functools.cache
-def code_version() -> str:
-    """A hash of the source of the library and the jobs."""
-    digest = xxhash.xxh3_64()
-    for package in (Path(patternmill.__file__).parent, Path(__file__).parent):
-        for path in sorted(package.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
 def runs_root(request: Request) -> str:
+    if request.runner == "hadoop":
+        from patternmill import hdfs  # other runners need no HTTP client
+
+        return f"{hdfs.home()}/runs"
     return str(storage.home() / "runs")
 
 
@@ -71,7 +65,8 @@ class Run:
         """Open the run that `start` began at `url`."""
         self.pipeline, self.url = pipeline, url
         self.file: RunFile = _read(f"{url}/run.json", RunFile)
-        self.request: Any = pipeline.request.parse(self.file.request)
+        self._asked = pipeline.request.parse(self.file.request)
+        self.request: Any = msgspec.structs.replace(self._asked, data=self.file.data)
         self._finished: dict[str, list[Manifest]] = {name: [] for name in pipeline.names}
 
     @classmethod
@@ -81,7 +76,10 @@ class Run:
         content = xxhash.xxh3_128_hexdigest(msgspec.json.encode([fingerprint(source) for source in request.sources()]))
         key = xxhash.xxh3_64_hexdigest(msgspec.json.encode([name, request, content, code_version()]))
         url = f"{runs_root(request)}/{pipeline.name}/{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}-{key}"
-        file = RunFile(FORMAT_VERSION, msgspec.to_builtins(request), key, content, stamps)
+        data = request.data
+        if request.runner == "hadoop" and storage.is_local(data):
+            data = _upload(data, f"{url}/input")
+        file = RunFile(FORMAT_VERSION, msgspec.to_builtins(request), key, content, stamps, data)
         storage.write_bytes(f"{url}/run.json", msgspec.json.encode(file))
         return cls(pipeline, url)
 
@@ -103,6 +101,7 @@ class Run:
             log.info("%s has finished before; its result stands", name)
         else:
             self._check_input()
+            self.kill_jobs()  # those of a driver that died
             self._remove(f"{name}/{round_number}-")
             stage, started = Stage(self, name, round_number), time.perf_counter()
             result = self.pipeline.function(name)(stage)
@@ -113,6 +112,7 @@ class Run:
         if name == self.pipeline.names[-1]:
             for earlier in self.pipeline.names[:-1]:
                 self._remove(f"{earlier}/")
+            storage.remove(f"{self.url}/input")
         return self.manifests(name)[round_number - 1].result
 
     def complete(self) -> dict[str, Any]:
@@ -126,9 +126,16 @@ class Run:
                 round_number += 1
         return self.result
 
+    def kill_jobs(self) -> None:
+        """End whatever this run has on YARN. Local tasks end with their driver by themselves."""
+        if self.request.runner == "hadoop":
+            from patternmill_jobs.hadoop import yarn
+
+            yarn.kill(self.url)
+
     def _check_input(self) -> None:
-        if _stamps(self.request) != self.file.stamps:
-            changed = " or ".join(self.request.sources())
+        if _stamps(self._asked) != self.file.stamps:
+            changed = " or ".join(self._asked.sources())
             raise InputError(f"{changed} changed during the run. Start again once it has been written in full.")
 
     def _remove(self, prefix: str) -> None:
@@ -166,6 +173,16 @@ class Stage:
         output, counters = launch(job, inputs, shared, self.request, self.url(f"job-{len(self.jobs)}"))
         self.jobs.append(counters)
         return output
+
+
+def _upload(source: str, folder: str) -> str:
+    """Copy a source's files to where a cluster's nodes can read them, keeping their names and their order."""
+    copies = {file: f"{folder}/{place:07}/{file.rpartition('/')[2]}" for place, file in enumerate(list_files(source))}
+    for file, copy in copies.items():
+        if not storage.exists(copy):
+            log.info("Copying %s to HDFS", file)
+            storage.copy(file, copy)
+    return copy if len(copies) == 1 else folder
 
 
 def _stamps(request: Request) -> list[Any]:

@@ -29,4 +29,5 @@
   <property><name>mapreduce.client.completion.pollinterval</name><value>100</value></property>
   <property><name>mapreduce.client.progressmonitor.pollinterval</name><value>200</value></property>
   <property><name>mapreduce.task.progress-report.interval</name><value>500</value></property>
+  <property><name>mapreduce.task.timeout.check-interval-ms</name><value>1000</value></property>
 </configuration>

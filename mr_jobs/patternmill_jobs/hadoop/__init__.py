@@ -1,0 +1,1 @@
+"""The `hadoop` runner: the same jobs on Hadoop Streaming, YARN and HDFS."""
