@@ -10,14 +10,16 @@ from airflow.sdk import DAG
 from patternmill_jobs.mrac.pipelines import TRAINING
 
 from patternmill_airflow.forms import form
+from patternmill_airflow.sensors import InputSensor
 from patternmill_airflow.tasks import pipeline_tasks
+from patternmill_airflow.waiting import Waiting
 
 with DAG(
     "mrac_train",
     description="Train a rule classifier (MRAC)",
     doc_md=__doc__,
-    params=form(TRAINING.request, runner="local"),
+    params=form(TRAINING.request, runner="local") | form(Waiting, wait_for="nothing"),
     is_paused_upon_creation=False,
     tags={"patternmill"},
 ):
-    pipeline_tasks(TRAINING)
+    InputSensor(task_id="wait_for_input") >> pipeline_tasks(TRAINING).first

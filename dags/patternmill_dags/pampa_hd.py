@@ -10,14 +10,16 @@ from airflow.sdk import DAG
 from patternmill_jobs.pampa.pipelines import MINING
 
 from patternmill_airflow.forms import form
+from patternmill_airflow.sensors import InputSensor
 from patternmill_airflow.tasks import pipeline_tasks
+from patternmill_airflow.waiting import Waiting
 
 with DAG(
     "pampa_hd",
     description="Mine closed itemsets from wide data (PaMPa-HD)",
     doc_md=__doc__,
-    params=form(MINING.request, runner="local"),
+    params=form(MINING.request, runner="local") | form(Waiting, wait_for="nothing"),
     is_paused_upon_creation=False,
     tags={"patternmill"},
 ):
-    pipeline_tasks(MINING)
+    InputSensor(task_id="wait_for_input") >> pipeline_tasks(MINING).first

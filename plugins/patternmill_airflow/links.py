@@ -22,3 +22,7 @@ class MlflowLink(StoredLink):
 
 class ReportLink(StoredLink):
     name = "Report"
+
+
+class YarnLink(StoredLink):
+    name = "YARN application"

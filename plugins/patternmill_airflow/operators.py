@@ -6,10 +6,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseOperator, Context
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowException, AirflowFailException
 
 from patternmill.errors import InputError
 from patternmill_airflow import forms, recording
+from patternmill_airflow.connection import connect_to_cluster
+from patternmill_airflow.links import YarnLink
+from patternmill_airflow.waiting import Waiting
 from patternmill_jobs.pipeline import Pipeline
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ def refusing_bad_input() -> Iterator[None]:
 class StartOperator(BaseOperator):
     """Checks a request and its input, and returns the URL of the run's folder.
 
-    :param request: The request's values by name. Default: the DAG run's params.
+    :param request: The request's values by name. Default: the DAG run's params. Those of a sensor are passed over.
     """
 
     template_fields = ("request",)
@@ -45,8 +48,12 @@ class StartOperator(BaseOperator):
         from patternmill import storage
         from patternmill_jobs.run import Run
 
+        connect_to_cluster()
+        values = forms.given(context) if self.request is None else self.request
         with refusing_bad_input():
-            request = self.pipeline.request.parse(forms.given(context) if self.request is None else self.request)
+            request = self.pipeline.request.parse(
+                {n: v for n, v in values.items() if n not in Waiting.__struct_fields__}
+            )
             run = Run.start(self.pipeline, request, f"{context['run_id']} {self.dag_id} {self.task_id}")
             try:
                 run.execute(self.pipeline.names[0])
@@ -72,6 +79,7 @@ class RunOperator(BaseOperator):
     def open_run(self) -> "Run":
         from patternmill_jobs.run import Run
 
+        connect_to_cluster()
         return Run(self.pipeline, self.run_url)
 
     def record(self, context: Context, run: "Run", result: Mapping[str, Any], status: str) -> str:
@@ -92,16 +100,31 @@ class RunOperator(BaseOperator):
 class StageOperator(RunOperator):
     """Runs one stage, or one round of it inside a loop. If it fails for good, MLflow gets the run as failed."""
 
+    operator_extra_links = (YarnLink(),)
+    _running: "Run | None" = None
+
     def __init__(self, *, stage: str, **options: Any) -> None:
         super().__init__(**options)
         self.stage = stage
         self.on_failure_callback = [*self.on_failure_callback, _record_failure]
 
     def execute(self, context: Context) -> dict[str, Any]:
+        from patternmill_jobs.hadoop.streaming import watched_by
+
         loop = context.get("loop")
-        with refusing_bad_input():
-            result = self.open_run().execute(self.stage, loop.index if loop else 1)
+        with refusing_bad_input(), watched_by(lambda page: YarnLink().store(context, page)):
+            self._running = self.open_run()
+            try:
+                result = self._running.execute(self.stage, loop.index if loop else 1)
+            finally:
+                self._running = None
         return {name: value for name, value in result.items() if isinstance(value, bool | int | float | str)}
+
+    def on_kill(self) -> None:
+        """Airflow calls this in a signal handler, after which the stage would go on and start its next job."""
+        if self._running:
+            self._running.kill_jobs()
+            raise AirflowException(f"{self.stage} was told to stop.")
 
 
 def _record_failure(context: Context) -> None:

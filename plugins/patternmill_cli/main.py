@@ -6,6 +6,7 @@ import typer
 
 from patternmill.errors import InputError, JobError
 from patternmill_cli import terminal
+from patternmill_cli.doctor import doctor
 from patternmill_cli.generate import generate
 from patternmill_cli.run import run
 from patternmill_cli.up import up
@@ -20,6 +21,7 @@ def patternmill() -> None:
 
 app.command()(run)
 app.command()(up)
+app.command()(doctor)
 
 
 app.add_typer(generate, name="generate")
