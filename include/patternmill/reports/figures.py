@@ -26,7 +26,7 @@ _STYLE = {
 
 
 def figure(draw: Callable[[Axes], object], description: str, size: tuple[float, float] = (5.2, 3.2)) -> Markup:
-    """An `<img>` of what `draw` puts on the axes. `description` is for readers who cannot see it; `size` is in inches."""
+    """An `<img>` of what `draw` puts on the axes. `description` is its alt text, and `size` is in inches."""
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -19,6 +19,8 @@ def format_value(value: Any) -> str:
     """Numbers for reading: thousands marked, and three significant digits for fractions."""
     if value is None or (isinstance(value, Real) and math.isnan(value)):
         return ""
+    if isinstance(value, str):
+        return value
     if not is_number(value):
         return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     return f"{value:,.0f}" if isinstance(value, Integral) or 100 <= abs(value) < 1e15 else f"{value:.3g}"

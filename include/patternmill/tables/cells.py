@@ -1,6 +1,7 @@
 """Turning columns, however they were stored, into their kinds. A cell that does not fit is reported, never coerced."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -134,6 +135,10 @@ def _rounded(column: pa.Array, values: np.ndarray) -> np.ndarray:
 
 def _plain_numbers(texts: pa.Array, name: str, decimal: str) -> pa.Array:
     """Numbers as people write them, respelled as Arrow reads them. `decimal` is empty if the file leaves it open."""
+    if decimal != ",":
+        with suppress(pa.ArrowInvalid):
+            texts.cast(pa.float64())
+            return texts
     plain = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
     mark = decimal or "."
     if not decimal:

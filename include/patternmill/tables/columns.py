@@ -22,26 +22,32 @@ class Columns(msgspec.Struct, frozen=True):
 
     def typed(self, kinds: Mapping[str, Kind], parameter: str = "column") -> Self:
         """The same columns, with these read as the given kinds."""
-        self._require(kinds, parameter)
+        known = self._having(list(kinds), parameter)
         for name, kind in kinds.items():
             if kind not in ARROW_TYPES:
                 raise InputError(f"kinds[{name!r}]={kind!r} is not a kind. Pass one of {', '.join(ARROW_TYPES)}.")
-        return msgspec.structs.replace(self, kinds={**self.kinds, **kinds})
+        return msgspec.structs.replace(known, kinds={**known.kinds, **kinds})
 
     def select(self, names: Iterable[str], parameter: str = "column") -> Self:
         """Only these columns, in this order."""
-        return msgspec.structs.replace(self, kinds={name: self.kinds[name] for name in self._require(names, parameter)})
+        names = list(names)
+        known = self._having(names, parameter)
+        return msgspec.structs.replace(known, kinds={name: known.kinds[name] for name in names})
 
     def drop(self, names: Iterable[str], parameter: str = "ignore") -> Self:
-        dropped = set(self._require(names, parameter))
+        dropped = set(self.select(names, parameter).kinds)
         return self.select(name for name in self.kinds if name not in dropped)
 
-    def _require(self, names: Iterable[str], parameter: str) -> list[str]:
-        names = list(names)
+    def _widened(self, names: list[str]) -> Self:
+        """With those of the named columns that are implied though not stored."""
+        return self
+
+    def _having(self, names: list[str], parameter: str) -> Self:
+        known = self._widened(names)
         for name in names:
-            if name not in self.kinds:
+            if name not in known.kinds:
                 raise InputError(f"{parameter}={name!r} is not a column of the data. {self._hint(str(name))}")
-        return names
+        return known
 
     def _hint(self, name: str) -> str:
         known = {column.casefold(): column for column in self.kinds}

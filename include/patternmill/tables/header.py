@@ -6,9 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from patternmill.errors import InputError
-from patternmill.tables.kinds import MISSING, number_pattern
+from patternmill.tables.arrays import from_strings, matches
+from patternmill.tables.kinds import MISSING, grouped_pattern, number_pattern
 from patternmill.tables.layout import ROW_NAMES
 
+HEAD_ROWS = 1000
 Row = list[str]
 _is_number = re.compile(number_pattern(".,")).fullmatch
 
@@ -75,6 +77,15 @@ def _is_data(first: Row, body: list[Row]) -> bool:
         for at, cell in enumerate(first)
     )
     return recurs or len(set(numbers)) < len(numbers) or (len(steps) > 1 and not all(map(float.is_integer, numbers)))
+
+
+def find_decimal(rows: list[Row], likelier: str) -> str:
+    """The mark under which more cells are numbers. `likelier` settles a tie over cells such as `1,234`."""
+    cells = from_strings([cell for row in rows for cell in row if "," in cell or "." in cell])
+    point, comma = (matches(cells, f"\N{MINUS SIGN}?{number_pattern(mark)}|{grouped_pattern(mark)}") for mark in ".,")
+    if point.sum() != comma.sum():
+        return "." if point.sum() > comma.sum() else ","
+    return likelier if matches(cells, r"[+-]?\d+,\d+").any() else ""
 
 
 def _name_the_rest(header: Row, body: list[Row], first_name: str) -> list[str]:

@@ -23,7 +23,7 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
     encoding: str | None = None
     """Set for text that must be recoded on the way in; `None` for UTF-8 whose lines end in LF or CRLF."""
     offset: int = 0
-    """The bytes of text, as UTF-8, before the first record."""
+    """The bytes of text, as UTF-8, before the first record. In a workbook, the rows."""
     delimiter: str = ","
     decimal: str = "."
     """Empty if the head leaves it open whether `1,234` is about one or about a thousand."""

@@ -15,7 +15,7 @@ from patternmill.tables.kinds import ARROW_TYPES, Kind, infer_kinds
 from patternmill.tables.layout import ROW_NAMES, Layout, check_names
 from patternmill.tables.sources import file_size, list_files
 from patternmill.tables.table import FORMATS, Table, format_module
-from patternmill.tables.text import read_head
+from patternmill.tables.text import decoding, read_head
 from patternmill.threads import map_threads
 
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ def open_table(source: Location, *, format: str | None = None) -> Table:
     if not files:
         raise InputError(f"data={str(source)!r} is empty. Pass a file with at least one row.")
     if all(layout.format == "libsvm" for layout in files):
-        files = format_module("libsvm").align(files)
+        names = {name for layout in files for name in layout.names}
+        files = [format_module("libsvm").with_features(layout, names) for layout in files]
     for layout in files[1:]:
         _check_same_columns(files[0], layout)
     return Table(_decide_kinds(files), files)
@@ -77,7 +78,8 @@ def _describe(url: str, size: int, format: str | None) -> Layout:
     else:
         head, encoding = read_head(url)
         format = format or format_by_content(head)
-        layout = format_module(format).describe(Layout(url, size, format, encoding=encoding), head)
+        with decoding(url):
+            layout = format_module(format).describe(Layout(url, size, format, encoding=encoding), head)
     check_names(layout.names, url)
     return layout
 

@@ -19,7 +19,15 @@ from patternmill.storage import Location
 
 
 def list_files(source: Location) -> list[str]:
-    """The source's files in name order. As in Hadoop, a folder's names that start with `.` or `_` are passed over."""
+    """The source's files, each once. Several sources may be given, one a line, and keep their order."""
+    parts = [part.removesuffix("\r") for part in str(source).split("\n") if part.strip()]
+    if not parts:
+        raise InputError("data is empty. Pass a file, a folder or a glob.")
+    return list(dict.fromkeys(url for part in parts for url in _matching(part)))
+
+
+def _matching(source: str) -> list[str]:
+    """In name order. As in Hadoop, a folder's names that start with `.` or `_` are passed over."""
     files, path = storage.locate(source)
     if files.isfile(path):
         found = [path]
@@ -28,10 +36,10 @@ def list_files(source: Location) -> list[str]:
         found = sorted({name for match in matches for name in files.find(match) if _is_data(name, match)})
         if not found:
             problem = "is a folder with no data files" if files.isdir(path) else "matches no file"
-            raise InputError(f"data={str(source)!r} {problem}. Pass a file, a folder or a glob.")
+            raise InputError(f"data={source!r} {problem}. Pass a file, a folder or a glob.")
     if storage.is_local(source):
         return found
-    scheme, _, rest = str(source).partition("://")
+    scheme, _, rest = source.partition("://")
     host = rest.partition("/")[0]
     return [name if "://" in name else f"{scheme}://{host if name.startswith('/') else ''}{name}" for name in found]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 from itertools import pairwise
 from types import ModuleType
+from typing import Self
 
 import msgspec
 import pyarrow as pa
@@ -14,7 +15,7 @@ from patternmill.tables.columns import Columns
 from patternmill.tables.kinds import Kind
 from patternmill.tables.layout import ROW_NAMES, Layout
 from patternmill.tables.sources import file_size
-from patternmill.tables.text import BLOCK_BYTES, is_splittable
+from patternmill.tables.text import BLOCK_BYTES, decoding, is_splittable
 
 SPLIT_BYTES = 32 << 20
 FORMATS = {
@@ -59,6 +60,14 @@ class Table(Columns, frozen=True):
         """The column of row names, if the file has an unnamed one, as R and pandas write it."""
         return ROW_NAMES if ROW_NAMES in self.kinds else None
 
+    def _widened(self, names: list[str]) -> Self:
+        """A LIBSVM file need not mention every feature that a model knows."""
+        if self.format != "libsvm":
+            return self
+        files = [format_module("libsvm").with_features(layout, names) for layout in self.files]
+        added = {name: kind for name, kind in files[0].declared.items() if name not in self.files[0].declared}
+        return msgspec.structs.replace(self, kinds=self.kinds | added, files=files)
+
     def splits(self, split_bytes: int = SPLIT_BYTES) -> list[Split]:
         """Shares of about equal size, in row order, made without reading. A split may turn out to hold no row."""
         splits = []
@@ -91,7 +100,5 @@ def read_range(
     layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int
 ) -> Iterator[pa.RecordBatch]:
     batches = format_module(layout.format).read(layout, kinds, start, stop, block_bytes)
-    try:
+    with decoding(layout.url):
         yield from conform_all(batches, kinds, layout.url, layout.decimal)
-    except UnicodeError as error:
-        raise InputError(f"{layout.url} changes its encoding part of the way down. Save it as UTF-8.") from error

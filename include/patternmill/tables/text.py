@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from patternmill.errors import InputError
 from patternmill.tables.arrays import from_strings
+from patternmill.tables.cells import BadRow
 from patternmill.tables.layout import Layout
 from patternmill.tables.sources import open_bytes, suffixes
 
@@ -37,6 +38,16 @@ def read_head(url: str) -> tuple[str, str | None]:
     if found.encoding == "utf_8" and not re.match("[^\n]*\r[^\r\n]", text):
         return text, None
     return re.sub("\r\n?", "\n", text), found.encoding
+
+
+@contextmanager
+def decoding(url: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(
+            f"{url} has characters that are not in the encoding of its first lines. Save it as UTF-8."
+        ) from error
 
 
 def is_splittable(layout: Layout) -> bool:
@@ -77,6 +88,8 @@ def read_blocks(
             if end:
                 yield block[:end]
         if rest := rest.rstrip(b"\x1a"):  # DOS programs end a file with Ctrl-Z.
+            if last_record_end(rest + b"\n") <= len(rest):
+                raise BadRow(0, 'a quote (") opens a cell and is never closed. Close it, or double it within quotes.')
             yield rest + b"\n"
 
 

@@ -23,11 +23,12 @@ from patternmill.tables.sources import suffixes
 Batches = Iterable[pa.RecordBatch]
 
 
-def check_output(url: Location, parameter: str = "out") -> None:
-    """Refuse a place that `write_batches` would refuse, before the work is done."""
+def check_output(url: Location, parameter: str = "out", also: tuple[str, ...] = ()) -> None:
+    """Refuse a place that `write_batches` would refuse, before the work is done. `also` adds suffixes."""
     suffix, compression = suffixes(url)
-    if suffix not in _WRITERS or compression not in ("", ".gz"):
-        raise InputError(f"{parameter}={str(url)!r} names no known format. End it in {', '.join(_WRITERS)}.")
+    known = [*_WRITERS, *also]
+    if suffix not in known or compression not in ("", ".gz"):
+        raise InputError(f"{parameter}={str(url)!r} names no known format. End it in {', '.join(known)}.")
     files, path = storage.locate(url)
     if files.isdir(path):
         raise InputError(f"{parameter}={str(url)!r} is a folder. Name a file.")
@@ -69,7 +70,7 @@ def writing(url: Location) -> Iterator[Any]:
 
 
 def _write_parquet(stream: Any, schema: pa.Schema, batches: Batches) -> None:
-    with pyarrow.parquet.ParquetWriter(stream, schema, compression="zstd") as writer:
+    with pyarrow.parquet.ParquetWriter(stream, schema, compression="zstd", write_page_checksum=True) as writer:
         for batch in batches:
             writer.write_batch(batch)
 

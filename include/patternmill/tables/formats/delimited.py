@@ -13,16 +13,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from patternmill.tables.arrays import from_strings, matches, to_numbers
-from patternmill.tables.cells import EXACT_INTEGERS, BadRow
-from patternmill.tables.header import Row, find_header, usual_width
-from patternmill.tables.kinds import MISSING, TEXT, Kind, grouped_pattern, number_pattern
+from patternmill.tables.arrays import matches, to_numbers
+from patternmill.tables.cells import EXACT_INTEGERS
+from patternmill.tables.formats.records import dense_batch
+from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header, usual_width
+from patternmill.tables.kinds import MISSING, TEXT, Kind
 from patternmill.tables.layout import Layout
 from patternmill.tables.text import BLOCK_BYTES, MAX_LINE_BYTES, last_line_end, read_blocks
 
 csv.field_size_limit(MAX_LINE_BYTES)
 _PARSED_AS = {"number": pa.float64(), "text": TEXT}
-_HEAD_ROWS = 1000
 _LOOKAHEAD_BYTES = 1 << 20
 
 
@@ -31,7 +31,7 @@ def describe(layout: Layout, head: str) -> Layout:
     text = head.removeprefix(mark)
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's hint.
         mark, text = mark + stated[0], text[stated.end() :]
-    lines = list(islice(io.StringIO(text, newline=""), _HEAD_ROWS))
+    lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS))
     delimiter = stated[1] if stated else find_delimiter(lines)
     reader = _reader(lines, delimiter)
     rows, line_counts = [], [0]
@@ -40,7 +40,7 @@ def describe(layout: Layout, head: str) -> Layout:
         line_counts.append(reader.line_num)
     names, first_row = find_header(rows, layout.url)
     offset = len((mark + "".join(lines[: line_counts[first_row]])).encode())
-    decimal = _find_decimal(rows[first_row:], delimiter)
+    decimal = find_decimal(rows[first_row:], "," if delimiter == ";" else "")
     return msgspec.structs.replace(layout, names=names, offset=offset, delimiter=delimiter, decimal=decimal)
 
 
@@ -62,30 +62,25 @@ def regularity(lines: list[str], delimiter: str) -> float:
     return usual_width(rows)[1] / len(rows) if 2 * sum(len(row) > 1 for row in rows) > len(rows) else 0
 
 
-def _find_decimal(rows: list[Row], delimiter: str) -> str:
-    """The mark under which more cells are numbers."""
-    cells = from_strings([cell for row in rows for cell in row if "," in cell or "." in cell])
-    point, comma = (matches(cells, f"\N{MINUS SIGN}?{number_pattern(mark)}|{grouped_pattern(mark)}") for mark in ".,")
-    if point.sum() != comma.sum():
-        return "." if point.sum() > comma.sum() else ","
-    return "," if delimiter == ";" and matches(cells, r"[+-]?\d+,\d+").any() else ""
-
-
 def read(
     layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[pa.RecordBatch]:
     record_end = partial(_last_record_end, delimiter=layout.delimiter)
     for block in read_blocks(layout, start, stop, record_end, partial(_next_record_start, layout=layout), block_bytes):
-        quoted = b'"' in block
-        if quoted and record_end(block) < len(block):
-            raise BadRow(0, 'a quote (") opens a cell and is never closed. Close it, or double it within quotes.')
-        batch = _parse_quickly(block, layout, kinds, quoted)
-        yield _parse_patiently(block, layout, kinds) if batch is None else batch
+        yield parse_block(block, layout, kinds)
 
 
-def _parse_quickly(block: bytes, layout: Layout, kinds: Mapping[str, Kind], quoted: bool) -> pa.RecordBatch | None:
+def parse_block(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> pa.RecordBatch:
+    batch = _parse_quickly(block, layout, kinds)
+    if batch is None:
+        batch = dense_batch(list(_reader(io.StringIO(block.decode(), newline=""), layout.delimiter)), layout, kinds)
+    return batch
+
+
+def _parse_quickly(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> pa.RecordBatch | None:
     """`None` if the block has anything that Arrow would refuse or misread."""
-    if not kinds or (quoted and layout.delimiter.encode() + b' "' in block):
+    quoted = b'"' in block
+    if not kinds or "" in layout.names or (quoted and b" " in block and _padded_quote(layout.delimiter).search(block)):
         return None
     try:
         table = pyarrow.csv.read_csv(
@@ -108,6 +103,10 @@ def _parse_quickly(block: bytes, layout: Layout, kinds: Mapping[str, Kind], quot
     return None if may_have_empty_rows or any(map(_may_be_rounded, batch.columns)) else batch
 
 
+def _padded_quote(delimiter: str) -> re.Pattern[bytes]:
+    return re.compile(rb'"(?<=[ \n%b] ")' % re.escape(delimiter.encode()))
+
+
 def _has_blank(column: pa.Array) -> bool:
     if column.type == pa.float64():
         return column.null_count > 0
@@ -118,28 +117,18 @@ def _may_be_rounded(column: pa.Array) -> bool:
     return column.type == pa.float64() and bool((np.abs(to_numbers(column)) >= EXACT_INTEGERS).any())
 
 
-def _parse_patiently(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> pa.RecordBatch:
-    width = len(layout.names)
-    needed = max((at + 1 for at, name in enumerate(layout.names) if name), default=0)
-    rows = [row for row in _reader(io.StringIO(block.decode(), newline=""), layout.delimiter) if "".join(row).strip()]
-    for at, row in enumerate(rows):
-        if len(row) < needed or "".join(row[width:]).strip():
-            problem = f"it has {len(row)} fields, and the header has {needed}: {layout.delimiter.join(row)[:60]!r}."
-            raise BadRow(at, f"{problem} Correct the row, or if each line is a basket, name the file *.basket.")
-    wanted = [(at, name) for at, name in enumerate(layout.names) if name in kinds or at == needed - 1]
-    columns = [from_strings([row[at] for row in rows]) for at, _ in wanted]
-    return pa.RecordBatch.from_arrays(columns, [name for _, name in wanted])
-
-
 def _last_record_end(block: bytes, delimiter: str) -> int:
     """The end of the last line break that is not within quotes. The block starts with a record."""
+    end = last_line_end(block)
     if b'"' not in block:
-        return last_line_end(block)
-    mark = re.escape(delimiter.encode())
+        return end
     # A quote opens a cell only at the cell's start. Elsewhere, as in 5", it is a character like any other.
-    cell = rb'(?: *+"[^"]*+(?:""[^"]*+)*+"|(?! *+"))[^%b\n]*+' % mark
-    records = re.match(rb'(?:[^"\n]*+\n|%b(?:%b%b)*+\n)*+' % (cell, mark, cell), block)
-    return records.end() if records else 0
+    mark = re.escape(delimiter.encode())
+    opening = rb'(?:(?<![^\n%b]")|(?<=[ \n%b] ")|(?<=^ "))' % (mark, mark)
+    quotes = re.compile(rb'(?:[^"]*+"(?:%b[^"]*+(?:""[^"]*+)*+"|(?!%b)))*+' % (opening, opening))
+    while (paired := quotes.match(block, 0, end)) and (unclosed := block.find(b'"', paired.end(), end)) >= 0:
+        end = block.rfind(b"\n", 0, unclosed) + 1
+    return end
 
 
 def _next_record_start(stream: BinaryIO, layout: Layout) -> int:

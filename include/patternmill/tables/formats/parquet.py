@@ -17,11 +17,12 @@ _PANDAS_INDEX = "__index_level_0__"
 
 
 @contextmanager
-def _open(url: str) -> Iterator[pyarrow.parquet.ParquetFile]:
+def open_parquet(url: str) -> Iterator[pyarrow.parquet.ParquetFile]:
     with open_bytes(url) as stream:
         try:
-            yield pyarrow.parquet.ParquetFile(io.BytesIO(stream.read()) if suffixes(url)[1] else stream)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            seekable = io.BytesIO(stream.read()) if suffixes(url)[1] else stream
+            yield pyarrow.parquet.ParquetFile(seekable, page_checksum_verification=True, pre_buffer=False)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, UnicodeError) as error:
             raise unreadable(url, error) from error
 
 
@@ -30,7 +31,7 @@ def _renamed(names: list[str]) -> list[str]:
 
 
 def describe(layout: Layout) -> Layout:
-    with _open(layout.url) as file:
+    with open_parquet(layout.url) as file:
         schema = file.schema_arrow
     names = _renamed(schema.names)
     declared = dict(zip(names, map(declared_kind, schema.types), strict=True))
@@ -40,7 +41,7 @@ def describe(layout: Layout) -> Layout:
 def read(
     layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[pa.RecordBatch]:
-    with _open(layout.url) as file:
+    with open_parquet(layout.url) as file:
         stored = [name for name, ours in zip(file.schema_arrow.names, layout.names, strict=True) if ours in kinds]
         total, first_row = file.metadata.num_rows, 0
         row_bytes = max(8 * len(kinds), layout.size // max(1, total), 1)

@@ -1,0 +1,118 @@
+"""Itemsets as files, written block by block: Parquet, CSV, TSV, JSON Lines, and GMT gene sets."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from patternmill.closed.catalog import Catalog
+from patternmill.closed.findings.association import Association
+from patternmill.closed.itemsets import Itemsets
+from patternmill.closed.lists import Lists
+from patternmill.errors import InputError
+from patternmill.storage import Location
+from patternmill.tables import writer
+from patternmill.tables.arrays import from_numpy, from_strings, to_numpy
+from patternmill.tables.formats.parquet import open_parquet
+from patternmill.tables.sources import suffixes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"patternmill.itemsets"
+
+
+def check_output(url: Location) -> None:
+    """Refuse a place that `write_itemsets` would refuse, before the work is done."""
+    writer.check_output(url, also=(".gmt",))
+
+
+def write_itemsets(
+    url: Location, blocks: Callable[[], Iterable[Itemsets]], catalog: Catalog, association: Association | None = None
+) -> int:
+    """Write the format that the suffix names, and return the number of itemsets."""
+    check_output(url)
+    if suffixes(url)[0] == ".gmt":
+        return _write_gene_sets(url, blocks(), catalog, association)
+    batches = (to_batch(block, catalog, association) for block in blocks())
+    first = next(batches, None)
+    if first is None:
+        first = to_batch(Itemsets(Lists.of([]), np.zeros(0, np.int64), Lists.of([])), catalog, association)
+    schema = first.schema.with_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
+    return writer.write_batches(url, chain([first], batches), schema)
+
+
+def to_batch(block: Itemsets, catalog: Catalog, association: Association | None = None) -> pa.RecordBatch:
+    columns = {
+        "items": _named(block.items, catalog.item_names),
+        "count": from_numpy(block.counts),
+        "support": from_numpy(block.counts / catalog.n_rows),
+    }
+    if block.rows is not None:
+        names = catalog.row_names
+        columns["rows"] = _named(block.rows, None if names is None else lambda rows: [names[row] for row in rows])
+        if association is not None:
+            tests = association.test(block.rows)
+            columns["label"] = from_strings(association.classes).take(from_numpy(tests.label))
+            columns["label_count"] = from_numpy(tests.label_count)
+            columns["p_value"] = from_numpy(np.exp(tests.log_p))
+            columns["p_adjusted"] = from_numpy(tests.p_adjusted)
+    return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+
+def _named(lists: Lists, names: Callable[[np.ndarray], Sequence[object]] | None) -> pa.Array:
+    """The lists with names in place of numbers. Only the numbers in use are looked up, once each."""
+    values = from_numpy(lists.values)
+    if names is not None:
+        encoded = values.dictionary_encode()
+        used = names(to_numpy(encoded.dictionary, np.int32))
+        values = from_strings([str(name) for name in used]).take(encoded.indices)
+    return pa.ListArray.from_arrays(from_numpy(lists.starts).cast(pa.int32()), values)
+
+
+def _write_gene_sets(
+    url: Location, blocks: Iterable[Itemsets], catalog: Catalog, association: Association | None
+) -> int:
+    """A line a set: its name, a description, and its features without their bins, parted by tabs."""
+    numbers = count(1)
+    with writer.writing(url) as stream:
+        for block in blocks:
+            genes = _named(block.items, lambda items: _as_fields(catalog.feature_names(items))).to_pylist()
+            for description, members in zip(_descriptions(block, association), genes, strict=True):
+                fields = [f"itemset_{next(numbers)}", description, *dict.fromkeys(members)]
+                stream.write(("\t".join(fields) + "\n").encode())
+    return next(numbers) - 1
+
+
+def _descriptions(block: Itemsets, association: Association | None) -> list[str]:
+    plain = [f"count={rows}" for rows in block.counts.tolist()]
+    if association is None or block.rows is None:
+        return plain
+    tests, classes = association.test(block.rows), _as_fields(association.classes)
+    facts = zip(plain, tests.label, tests.p_adjusted, strict=True)
+    return [f"{start} label={classes[label]} p_adjusted={p:.3g}" for start, label, p in facts]
+
+
+def _as_fields(names: Sequence[object]) -> list[str]:
+    """GMT has no quoting, so tabs and line breaks become spaces."""
+    return writer.neutralise(from_strings([re.sub(r"[\t\r\n]", " ", str(name)) for name in names])).to_pylist()
+
+
+def read_itemsets(url: Location) -> "pd.DataFrame":
+    """Load a result that was written as Parquet. A damaged file, or one from a newer version, is refused by name."""
+    with open_parquet(str(url)) as file:
+        version = (file.schema_arrow.metadata or {}).get(_VERSION_KEY)
+        if version is None:
+            raise InputError(f"{url} is not a file of itemsets. Pass one that `patternmill mine --out` wrote.")
+        if version != str(FORMAT_VERSION).encode():
+            problem = f"{url} has format version {version.decode(errors='replace')}, and this is {FORMAT_VERSION}."
+            raise InputError(f"{problem} Upgrade patternmill.")
+        table = file.read()
+    frame = table.to_pandas()
+    for name in {"items", "rows"}.intersection(table.column_names):
+        frame[name] = list(map(tuple, table[name].to_pylist()))
+    return frame
