@@ -1,0 +1,141 @@
+"""The default preset from end to end. The stages of a training call the same steps, and run each pass as a job."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+from msgspec import Struct
+
+from patternmill.mrac.default import discretization
+from patternmill.mrac.default.fitting import Fit
+from patternmill.mrac.default.limits import Limits
+from patternmill.mrac.default.mining import mine_rules
+from patternmill.mrac.default.passes import STEP_SHARES, Counts, Losses, Pass, Residuals, fixed_point
+from patternmill.mrac.default.sample import MiningSample, row_unit, sample_size
+from patternmill.mrac.default.sums import softmax
+from patternmill.mrac.default.terms import Terms
+from patternmill.mrac.encoding import Block, Encoding
+from patternmill.mrac.features import Feature
+from patternmill.mrac.model import Model, Rule
+from patternmill.mrac.rows import Columns, Rows, natural_order
+from patternmill.mrac.settings import Settings
+from patternmill.mrac.survey import Sample, Sampling, Survey
+from patternmill.threads import map_threads
+
+OverTable = Callable[[Pass], np.ndarray]
+"""Runs a pass over every block, and adds up the results."""
+
+_RIDGE = 30.0
+_IMITATION_RIDGE = 0.3
+_LEAST_WORTH = 0.02
+_PRUNING_ROUNDS = 3
+
+
+class Counted(Struct, frozen=True):
+    """Terms with their exact `counts[(lhs_count, count), term]`, and whether each meets the thresholds."""
+
+    terms: Terms
+    counts: np.ndarray
+    valid: np.ndarray
+
+
+def sampling(columns: Columns, settings: Settings) -> Sampling:
+    size = sample_size(len(columns))
+    return Sampling(size, least_per_class=size // 50, seed=settings.random_state)
+
+
+def choose_features(
+    survey: Survey, sample: Rows, columns: Columns, settings: Settings, unit: int, n_jobs: int | None
+) -> dict[str, Feature | str]:
+    """Each column's feature, or the reason why it has none."""
+    numbers = {label: number for number, label in enumerate(natural_order(survey.classes))}
+    labels = sample.labels.look_up([numbers.get(label, 0) for label in sample.labels.values], 0, np.int64)
+    total, unit = sum(survey.classes.values()), row_unit(sample.weights, unit)
+    promising = discretization.screened(sample, labels, list(columns))
+
+    def choose(name: str) -> Feature | str:
+        if name not in promising:
+            return f"not among the {discretization.MAX_FEATURES:,} columns that say most on their own"
+        if columns[name] == "number":
+            return discretization.number_feature(name, sample.numbers[name], labels, sample.weights, unit)
+        commonest = survey.commonest(name, discretization.MAX_VALUES + 1)
+        return discretization.category_feature(name, columns[name], commonest, total, unit)
+
+    return dict(zip(columns, map_threads(choose, columns, n_jobs if len(sample) > 5_000 else 1), strict=True))
+
+
+def learn(blocks: Sequence[Block], sample: Sample, encoding: Encoding, settings: Settings, n_jobs: int | None) -> Model:
+    def over_table(job: Pass) -> np.ndarray:
+        return np.sum(list(map_threads(job.of, blocks, n_jobs if len(blocks) > 1 else 1)), axis=0)
+
+    rows, limits = MiningSample.of(sample, encoding), Limits.of(settings, encoding)
+    candidates = filter_rules(mine_rules(rows, encoding, limits, settings.random_state, n_jobs), limits, over_table)
+    return build_model(prune_rules(candidates, rows, limits, settings.prune), rows, encoding, settings, over_table)
+
+
+def filter_rules(terms: Terms, limits: Limits, over_table: OverTable) -> Counted:
+    """Hold the candidates against the thresholds on the whole table. A rule's lift must be above 1."""
+    counts = over_table(Counts(terms))
+    lhs_counts, hits = counts.astype(object)  # Python's integers, as the products may not fit 64 bits
+    confidence = Fraction(str(limits.min_confidence))
+    is_confident = hits * confidence.denominator >= lhs_counts * confidence.numerator
+    has_lift = hits * lhs_counts[0] > lhs_counts * hits[terms.labels]
+    return Counted(terms, counts, (hits >= limits.min_count) & is_confident & has_lift)
+
+
+def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune: bool) -> Counted:
+    """Refit the candidates together, then keep the few that best imitate them all.
+
+    The ridge holds weights near their shrunken values where rows are few. Imitating a smooth model, rather than the
+    labels, lets the kept rules take over the others' weight without fitting noise.
+    """
+    terms, valid = candidates.terms, candidates.valid
+    fit = Fit(terms, sample.codes, sample.weights)
+    fit.aim(sample.labels == np.arange(terms.classes)[:, None], _RIDGE)
+    fit.improve(turns=3)
+    fit.aim(softmax(fit.scores), _IMITATION_RIDGE)
+    excess = max(1.0, valid.sum() / limits.max_rules)
+    for later in reversed(range(_PRUNING_ROUNDS)):
+        slack = excess ** (later / _PRUNING_ROUNDS)
+        fit.eliminate(~valid, int(slack * limits.max_rules), int(slack * limits.top_k), _LEAST_WORTH * prune)
+        fit.improve(turns=2)
+    kept = (fit.weights > 0) | ~terms.is_rule
+    return Counted(terms.weighted(fit.weights).keeping(kept), candidates.counts[:, kept], valid[kept])
+
+
+def build_model(
+    kept: Counted, sample: MiningSample, encoding: Encoding, settings: Settings, over_table: OverTable
+) -> Model:
+    terms = kept.terms
+    if not sample.is_whole_table:
+        shifts = np.pad(np.log(sample.rates), (0, len(terms) - terms.classes))
+        terms = _fitted_to_table(terms.weighted(terms.weights - shifts), sample, encoding.total, over_table)
+    fields = terms.left_sides, terms.labels.tolist(), *kept.counts[::-1].tolist(), terms.weights.tolist()
+    rules = [rule for rule in map(Rule, *fields) if rule.items and rule.weight > 1e-9]
+    rules.sort(key=lambda rule: -rule.weight * rule.count)
+    intercepts, bounds = terms.weights[: terms.classes].tolist(), _bounds(sample, encoding, settings)
+    return Model.build(settings, encoding, rules, link="softmax", intercepts=intercepts, bounds=bounds)
+
+
+def _fitted_to_table(terms: Terms, sample: MiningSample, total: int, over_table: OverTable) -> Terms:
+    """A Newton step with the table's gradient and the sample's curvature, taken as far as the table's loss says."""
+    scale = fixed_point(total)
+    fit = Fit(terms, sample.codes, sample.table_weights)
+    fit.aim(fit.targets, _RIDGE, pull=over_table(Residuals(terms, scale)) / (scale * sample.unit))
+    fit.improve(turns=3)
+    step = fit.weights - terms.weights
+    return terms.weighted(terms.weights + STEP_SHARES[over_table(Losses(terms, step, scale)).argmin()] * step)
+
+
+def _bounds(sample: MiningSample, encoding: Encoding, settings: Settings) -> dict[str, int | float | str]:
+    limits = Limits.of(settings, encoding)
+    asked = {"min_support": settings.min_support, "min_confidence": settings.min_confidence, "top_k": settings.top_k}
+    return {
+        **{name: value for name, value in asked.items() if value is not None},
+        "max_length": limits.max_length,
+        "max_rules": limits.max_rules,
+        "candidates, at most": limits.max_candidates,
+        "rules mined on": "every row" if sample.is_whole_table else f"a sample of {len(sample.labels):,} distinct rows",
+        "features, at most": discretization.MAX_FEATURES,
+        "intervals or categories of a feature, at most": discretization.MAX_VALUES,
+    }
