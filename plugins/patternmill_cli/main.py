@@ -1,13 +1,15 @@
 """The commands, and the exit status: 0 done, 1 failed, 2 bad input or usage."""
 
+import signal
 import sys
 
 import typer
 
 from patternmill.errors import InputError, JobError
-from patternmill_cli import terminal
+from patternmill_cli import classifier, terminal
 from patternmill_cli.doctor import doctor
 from patternmill_cli.generate import generate
+from patternmill_cli.models import models
 from patternmill_cli.run import run
 from patternmill_cli.up import up
 
@@ -19,17 +21,24 @@ def patternmill() -> None:
     """Explainable pattern mining: rule classifiers (MRAC) and closed itemsets (PaMPa-HD)."""
 
 
+app.command()(classifier.train)
+app.command()(classifier.predict)
+app.command()(classifier.explain)
+app.command()(classifier.rules)
+app.command()(classifier.evaluate)
 app.command()(run)
 app.command()(up)
 app.command()(doctor)
 
 
 app.add_typer(generate, name="generate")
+app.add_typer(models, name="models")
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds as Ctrl-C does, and so stops the jobs
     try:
-        with terminal.reporting():
+        with terminal.reporting(), terminal.showing_log("patternmill_jobs.hadoop"):
             app()
     except (InputError, JobError, OSError) as error:
         terminal.errors.print(f"Error: {error}")

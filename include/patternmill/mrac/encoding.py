@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from patternmill.compiled import kernel
 from patternmill.mrac.features import Feature
-from patternmill.mrac.rows import Columns, Kind, Rows
+from patternmill.mrac.labels import LabelType
+from patternmill.mrac.rows import Columns, Rows
 
 
 class Block(Struct):
@@ -24,11 +25,17 @@ class Block(Struct):
     def take(self, rows: np.ndarray) -> "Block":
         return Block(self.codes.take(rows, axis=1), self.labels.take(rows), self.weights.take(rows))
 
+    def where(self, mask: np.ndarray) -> "Block":
+        return self if mask.all() else self.take(np.flatnonzero(mask))
+
+    def usable(self) -> "Block":
+        """The rows that have a label and a weight."""
+        return self.where((self.labels >= 0) & (self.weights > 0))
+
     def merged(self) -> "Block":
         """Equal rows as one, with the sum of their weights."""
         weights = _merge_weights(self.codes, self.labels, self.weights)
-        block = Block(self.codes, self.labels, weights)
-        return block if weights.all() else block.take(np.flatnonzero(weights))
+        return Block(self.codes, self.labels, weights).where(weights > 0)
 
     @classmethod
     def concatenate(cls, blocks: Sequence["Block"]) -> Self:
@@ -50,7 +57,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
     features: list[Feature]
     dropped: dict[str, str]
     target: str
-    label_kind: Kind
+    label_type: LabelType
     classes: list[str]
     class_counts: list[int]
     unit: int = 1

@@ -4,6 +4,7 @@ Code 0 is a missing value. Codes 1 and up are the intervals between `cuts`, or t
 the last category is any other word.
 """
 
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from patternmill.compiled import kernel
-from patternmill.mrac.rows import Kind, Rows, Words, plain, text_of
+from patternmill.mrac.rows import Kind, Rows
 
 MISSING = 0
 
@@ -44,7 +45,8 @@ class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
             _find_intervals(rows.numbers[self.name], self._padded_cuts, codes)
         else:
             words = rows.words[self.name]
-            codes[:] = words.look_up(self._codes_of(words), MISSING, codes.dtype)
+            known, other = self.codes_by_word, self.size - 1
+            codes[:] = words.look_up([known.get(word, other) for word in words.values], MISSING, codes.dtype)
 
     def describe(self, item: Item) -> str:
         """As in `age in (30, 40]` or `colour=red`."""
@@ -59,9 +61,9 @@ class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def _describe_interval(self, low: int, high: int) -> str:
         if high > len(self.cuts):
-            return f"{self.name} > {text_of(self.cuts[low - 2])}" if low > 1 else f"{self.name} is not missing"
-        upper = text_of(self.cuts[high - 1])
-        return f"{self.name} in ({text_of(self.cuts[low - 2])}, {upper}]" if low > 1 else f"{self.name} <= {upper}"
+            return f"{self.name} > {number_text(self.cuts[low - 2])}" if low > 1 else f"{self.name} is not missing"
+        upper = number_text(self.cuts[high - 1])
+        return f"{self.name} in ({number_text(self.cuts[low - 2])}, {upper}]" if low > 1 else f"{self.name} <= {upper}"
 
     def _describe_category(self, category: str, negated: bool) -> str:
         if self.kind == "boolean" and not negated:
@@ -71,26 +73,30 @@ class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
     def _describe_categories(self, low: int, high: int) -> str:
         return f"{self.name} in {{{', '.join((*self.categories, 'any other')[low - 1 : high])}}}"
 
-    def _codes_of(self, words: Words) -> list[int]:
-        """Where either side was a number or a truth value, `1.0` is `1` and `True` is `true`. Else text is exact."""
-        exact, other = self._codes, self.size - 1
-        if self.kind == words.kind:
-            return [exact.get(word, other) for word in words.values]
-        return [exact.get(word) or self._plain_codes.get(plain(word), other) for word in words.values]
-
     @cached_property
-    def _codes(self) -> dict[str, int]:
-        return {category: code for code, category in enumerate(self.categories, 1)}
-
-    @cached_property
-    def _plain_codes(self) -> dict[str, int]:
-        return {plain(category): code for category, code in self._codes.items()}
+    def codes_by_word(self) -> dict[str, int]:
+        """Each category's code, also under the spellings that it gets in a column of numbers or truth values."""
+        exact = {category: code for code, category in enumerate(self.categories, 1)}
+        return {word: code for category, code in exact.items() for word in _respellings(category)} | exact
 
     @cached_property
     def _padded_cuts(self) -> np.ndarray:
         padded = np.full(1 << len(self.cuts).bit_length(), np.inf)
         padded[: len(self.cuts)] = self.cuts
         return padded
+
+
+def number_text(number: float) -> str:
+    return repr(number).removesuffix(".0")
+
+
+def _respellings(category: str) -> tuple[str, ...]:
+    if category.lower() in ("true", "false"):
+        return category.lower(), category.title(), category.upper()
+    with suppress(ValueError):
+        if abs(number := float(category)) < 2**53:
+            return repr(number), number_text(number)
+    return ()
 
 
 @kernel

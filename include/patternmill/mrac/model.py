@@ -15,6 +15,7 @@ from patternmill.errors import InputError
 from patternmill.mrac.encoding import Encoding
 from patternmill.mrac.evaluation import Evaluation
 from patternmill.mrac.features import Feature, Item
+from patternmill.mrac.labels import typed_labels
 from patternmill.mrac.settings import Settings
 
 FORMAT = "patternmill-model"
@@ -89,6 +90,10 @@ class Model(_Head, frozen=True, kw_only=True):
     def lhs(self, rule: Rule) -> tuple[str, ...]:
         return tuple(self.encoding.features[item.feature].describe(item) for item in rule.items)
 
+    def text(self, rule: Rule) -> str:
+        """The left side, as in `age > 40 and colour=red`."""
+        return " and ".join(self.lhs(rule))
+
     def digest(self) -> str:
         """Equal for models with the same classes, rules and weights."""
         rules = [(self.lhs(rule), rule.label, rule.count, rule.lhs_count, rule.weight) for rule in self.rules]
@@ -99,16 +104,13 @@ class Model(_Head, frozen=True, kw_only=True):
 
     @classmethod
     def load(cls, url: storage.Location) -> Self:
-        try:
-            content = storage.read_bytes(url)
-        except OSError as error:
-            raise InputError(f"The model {url} cannot be read: {error.strerror or 'no such file'}.") from None
+        content = storage.read_bytes(model_file(url))
         try:
             head = msgspec.json.decode(content, type=_Head)
             _require(head.format == FORMAT, f"its format is {head.format!r}")
             if head.format_version == FORMAT_VERSION:
                 return msgspec.json.decode(content, type=cls)._checked()
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"{url} is damaged or not a model ({error}). Restore it, or train again.") from None
         raise InputError(
             f"The model {url} has format version {head.format_version}, and this patternmill reads version "
@@ -121,6 +123,7 @@ class Model(_Head, frozen=True, kw_only=True):
         sizes = {len(set(encoding.classes)), len(encoding.class_counts), len(self.intercepts)}
         _require(classes >= 2 and sizes == {classes}, "its classes do not add up")
         _require(all(0 < count < 2**53 for count in (encoding.unit, *encoding.class_counts)), "a class count is wrong")
+        typed_labels(encoding.classes, encoding.label_type)
         for feature in encoding.features:
             _require(_is_sound(feature) and encoding.columns.get(feature.name) == feature.kind, f"{feature.name!r}")
         codes = dict(enumerate(feature.size for feature in encoding.features))
@@ -130,6 +133,18 @@ class Model(_Head, frozen=True, kw_only=True):
             _require(bool(rule.items) and items and counts and 0 <= rule.label < classes, f"rule {number} is wrong")
         _require(self.evaluation is None or self.evaluation.fits(classes), "its evaluation is wrong")
         return self
+
+
+def model_file(url: storage.Location) -> str:
+    """The file of a model, which may also be named as `models:/NAME@champion` or `models:/NAME/3` in the registry."""
+    if str(url).startswith("models:/"):
+        from patternmill.tracking.registry import local_copy  # loads MLflow
+
+        return str(local_copy(str(url)))
+    files, path = storage.locate(url)
+    if not files.isfile(path):
+        raise InputError(f"model={str(url)!r} is not a file. Pass one that `train` or `save` wrote.")
+    return str(url)
 
 
 def _is_sound(feature: Feature) -> bool:

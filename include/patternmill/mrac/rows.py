@@ -7,8 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from msgspec import Struct
 
-Kind = Literal["number", "text", "code", "boolean"]
-"""What a column holds. A `code` is a number that stands for a category."""
+Kind = Literal["number", "text", "boolean"]
 
 Columns = dict[str, Kind]
 """The feature columns of a table by name, in its order."""
@@ -19,16 +18,6 @@ class Words(Struct):
 
     values: list[str]
     index: np.ndarray
-    kind: Kind = "text"
-
-    @classmethod
-    def of(cls, distinct: Sequence[Any], index: np.ndarray) -> Self:
-        """From distinct Python values of any type."""
-        types = set(map(type, distinct))
-        if types <= {str}:
-            return cls(list(distinct), index)
-        kind: Kind = "boolean" if types == {bool} else "code" if types <= {int, float} else "text"
-        return cls([text_of(value) for value in distinct], index, kind)
 
     def look_up(self, table: Sequence[Any], missing: Any, dtype: Any) -> np.ndarray:
         """Each row's entry of `table`, which has one for each of `values`."""
@@ -44,7 +33,7 @@ class Words(Struct):
         return counts
 
     def take(self, rows: np.ndarray) -> "Words":
-        return Words(self.values, self.index.take(rows), self.kind)
+        return Words(self.values, self.index.take(rows))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Words"]) -> Self:
@@ -57,7 +46,7 @@ class Words(Struct):
                 places.setdefault(word, len(places)) if n else -1 for word, n in zip(part.values, used, strict=True)
             ]
             indexes.append(part.look_up(table, -1, np.int32))
-        return cls(list(places), np.concatenate(indexes), parts[0].kind)
+        return cls(list(places), np.concatenate(indexes))
 
 
 class Rows(Struct):
@@ -91,21 +80,6 @@ class Rows(Struct):
 
 def no_labels(rows: int) -> Words:
     return Words([], np.full(rows, -1, np.int32))
-
-
-def text_of(value: Any) -> str:
-    """One spelling for each value: 1 and 1.0 are both `1`, and True is `true`."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else str(value)
-
-
-def plain(word: str) -> str:
-    """The spelling that `text_of` gives to the number or truth value that a word spells."""
-    for number in (int, float):
-        with suppress(ValueError):
-            return text_of(number(word))
-    return word.lower() if word.lower() in ("true", "false") else word
 
 
 def natural_order(words: Iterable[str]) -> list[str]:

@@ -33,6 +33,11 @@ class Settings(Struct, frozen=True, kw_only=True):
         for name, least in {"max_length": 1, "top_k": 1, "coverage_threshold": 0, "max_rules": 1}.items():
             if (value := getattr(self, name)) is not None:
                 _check_whole(name, value, least)
+        if self.preset != "paper" and self.coverage_threshold is not None:
+            raise InputError(
+                f"coverage_threshold={self.coverage_threshold} belongs to preset='paper'. "
+                "Leave it out, or pass preset='paper'."
+            )
         _check_whole("random_state", self.random_state, 0)
 
 

@@ -4,10 +4,10 @@ The sample is the distinct rows with the smallest hashes, each weighted by all i
 the rows and the seed, and never on their order or on how they are split into blocks.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from heapq import nsmallest
-from typing import Self
 
 import numpy as np
 from msgspec import Struct
@@ -15,6 +15,8 @@ from msgspec import Struct
 from patternmill.errors import InputError
 from patternmill.mrac.holdout import in_share, row_hashes, word_hashes
 from patternmill.mrac.rows import Rows, Words, natural_order
+
+log = logging.getLogger(__name__)
 
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 65_000
@@ -39,7 +41,7 @@ class Sample(Struct):
 class Survey(Struct):
     """Weights by label and, for each column of words, by category: all of the training rows alone.
 
-    `held_out` and `unlabelled` are the weights of the other rows. `sample` is None where there is no training row.
+    `held_out` and `unlabelled` count the other rows. `sample` is None where there is no training row.
     """
 
     classes: dict[str, int] = {}
@@ -48,24 +50,28 @@ class Survey(Struct):
     held_out: int = 0
     unlabelled: int = 0
 
-    @classmethod
-    def of(cls, blocks: Iterable[Rows], sampling: Sampling) -> Self:
+    @staticmethod
+    def of(blocks: Iterable[Rows], sampling: Sampling) -> "Survey":
         """Survey some blocks. Rows that can no longer enter the sample are not copied."""
         merger = _Merger(sampling)
         for rows in blocks:
             merger.add_rows(rows)
-        return merger.result(cls)
+        return merger.result()
 
-    @classmethod
-    def merged(cls, surveys: Iterable["Survey"], sampling: Sampling) -> Self:
+    @staticmethod
+    def merged(surveys: Iterable["Survey"], sampling: Sampling) -> "Survey":
         merger = _Merger(sampling)
         for survey in surveys:
             merger.add(survey)
-        return merger.result(cls)
+        return merger.result()
 
     def commonest(self, column: str, limit: int = MAX_CATEGORIES) -> dict[str, int]:
         """A column's most frequent categories with their weights, in falling order."""
         return dict(nsmallest(limit, self.categories.get(column, {}).items(), key=lambda pair: (-pair[1], pair[0])))
+
+    def report_unlabelled(self, target: str) -> None:
+        if self.unlabelled:
+            log.warning(f"{self.unlabelled:,} rows have no label in {target!r} and are left out.")
 
     def labels(self, target: str) -> list[str]:
         """The classes in order, if there are enough to tell apart."""
@@ -103,7 +109,8 @@ class _Merger:
         hashes = row_hashes(rows, self.sampling.seed)
         training, held = sides(rows, self.sampling, hashes)
         weights = rows.weights * training
-        keys = (hashes + word_hashes(rows.labels, self.sampling.seed)) * np.uint64(0x9E3779B97F4A7C15)
+        # The label goes into the low half alone, so that its spelling has no say in which rows are drawn.
+        keys = hashes * np.uint64(0x9E3779B97F4A7C15) ^ word_hashes(rows.labels, self.sampling.seed) >> np.uint64(32)
         chosen = np.flatnonzero(training & self._may_enter(keys, rows.labels))
         self.add(
             Survey(
@@ -111,7 +118,7 @@ class _Merger:
                 categories={name: words.counts(weights) for name, words in rows.words.items()},
                 sample=_smallest([Sample(rows, keys)], self.sampling, chosen) if len(chosen) else None,
                 held_out=int(rows.weights @ held),
-                unlabelled=int(rows.weights @ (rows.labels.index < 0)),
+                unlabelled=int(np.count_nonzero(rows.labels.index < 0)),
             )
         )
 
@@ -133,11 +140,11 @@ class _Merger:
             ):
                 self._shrink()
 
-    def result(self, kind: type) -> Survey:
+    def result(self) -> Survey:
         if len(self.samples) > 1:
             self._shrink()
         categories = {name: dict(counts) for name, counts in self.categories.items()}
-        return kind(dict(self.classes), categories, next(iter(self.samples), None), self.held_out, self.unlabelled)
+        return Survey(dict(self.classes), categories, next(iter(self.samples), None), self.held_out, self.unlabelled)
 
     def _may_enter(self, keys: np.ndarray, labels: Words) -> np.ndarray:
         return keys <= labels.look_up([self.bounds.get(label, 2**64 - 1) for label in labels.values], 0, np.uint64)

@@ -1,0 +1,49 @@
+"""Parallel FP-Growth (Fig. 4).
+
+map:    a block's URL -> (group of items, the rows that hold one of them)
+reduce: a group's rows -> a file of candidate rules for each class, and the work that they took
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import Struct
+
+from patternmill.mrac.encoding import Block
+from patternmill.mrac.paper.counting import Plan
+from patternmill.mrac.paper.mining import mine_group, project
+from patternmill_jobs import records
+from patternmill_jobs.block_job import BlockJob
+
+
+class Mining(Struct):
+    plan: Plan
+    groups: list[np.ndarray]
+    folder: str
+
+
+class Found(Struct):
+    urls: list[str]
+    rules: int
+    work: list[int]
+
+
+class MineJob(BlockJob):
+    SHARED, INPUT, SHUFFLED, OUTPUT = Mining, str, Block, Found
+
+    def map_block(self, url: str) -> Iterator[tuple[int, Block]]:
+        block = records.load(url, Block)
+        for number, group in enumerate(self.shared.groups):
+            yield number, project(block, self.shared.plan, group)
+
+    def reduce_blocks(self, group: int, blocks: Iterator[Block]) -> Iterator[Found]:
+        mined = mine_group(list(blocks), self.shared.plan, self.shared.groups[group])
+        urls = [
+            records.save(f"{self.shared.folder}/{group}-{label}", mined.rules.take(mined.rules.labels == label))
+            for label in np.flatnonzero(np.bincount(mined.rules.labels))
+        ]
+        yield Found(urls, len(mined.rules), mined.work)
+
+
+if __name__ == "__main__":
+    MineJob.run()

@@ -1,0 +1,189 @@
+"""The stages of training. The driver holds the sample, the counts and the rules, and never the table."""
+
+import logging
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from msgspec.structs import replace
+
+from patternmill.errors import InputError
+from patternmill.mrac.encoding import Encoding
+from patternmill.mrac.evaluation import Evaluation
+from patternmill.mrac.exports.text import summary
+from patternmill.mrac.model import Model
+from patternmill.mrac.paper import learner as paper
+from patternmill.mrac.paper.candidates import Candidates
+from patternmill.mrac.paper.counting import Plan
+from patternmill.mrac.paper.coverage import Coverage
+from patternmill.mrac.paper.mining import check_work
+from patternmill.mrac.paper.thresholds import Thresholds
+from patternmill.mrac.reading import LabelledTable
+from patternmill.mrac.survey import Survey
+from patternmill.mrac.training import choose_encoding, learner_of
+from patternmill.mrac.validation import cross_validate
+from patternmill.tables.reader import open_table
+from patternmill.threads import thread_count
+from patternmill_jobs import records
+from patternmill_jobs.mrac.count_job import Counting, CountJob
+from patternmill_jobs.mrac.evaluate_job import EvaluateJob, Evaluating
+from patternmill_jobs.mrac.filter_job import FilterJob
+from patternmill_jobs.mrac.mine_job import MineJob, Mining
+from patternmill_jobs.mrac.prune_job import PruneJob
+from patternmill_jobs.mrac.source import Kept, Source
+from patternmill_jobs.mrac.splits import even_splits
+from patternmill_jobs.mrac.survey_job import Surveying, SurveyJob
+from patternmill_jobs.run import Run, Stage
+
+log = logging.getLogger("patternmill.mrac")
+
+DEFAULT_HOLDOUT = 0.2
+SMALL_TABLE = 1_000
+"""With fewer distinct rows than this to train on, each is too valuable to hold out, and a fifth too few to judge by."""
+FOLDS = 5
+
+Result = dict[str, Any]
+
+_kept: WeakKeyDictionary[Run, Kept] = WeakKeyDictionary()
+
+
+def check(stage: Stage) -> Result:
+    """Read the table's head, and refuse columns that it does not have."""
+    request = stage.request
+    table = LabelledTable.of(open_table(request.data), request.target, request.categorical, request.ignore)
+    return {"table": records.save(stage.url("table"), table), "columns": len(table.columns)}
+
+
+def discretize(stage: Stage) -> Result:
+    """Count the classes and categories, draw the sample, and choose cuts from it."""
+    request, table = stage.request, records.load(stage.result("check")["table"], LabelledTable)
+    settings, holdout = request.settings(), DEFAULT_HOLDOUT if request.holdout is None else request.holdout
+    source = Source(table, replace(learner_of(settings).sampling(table.columns, settings), holdout=holdout))
+    survey = _survey(stage, source)
+    is_small = request.holdout is None and (survey.sample is None or len(survey.sample.keys) < SMALL_TABLE)
+    if is_small:
+        source.sampling = replace(source.sampling, holdout=0.0)
+        survey = _survey(stage, source)
+    encoding = choose_encoding(survey, table.columns, table.target, settings, n_jobs=request.workers)
+    return {
+        "source": records.save(stage.url("source"), source),
+        "encoding": records.save(stage.url("encoding"), encoding),
+        "small_table": records.save(stage.url("small-table"), survey) if is_small else None,
+        "features": len(encoding.features),
+        "training_rows": encoding.total,
+        "held_out_rows": survey.held_out,
+        "unlabelled_rows": survey.unlabelled,
+    }
+
+
+def count_items(stage: Stage) -> Result:
+    """Encode the table into blocks, and count each item in each class."""
+    source, encoding = records.load(stage.result("discretize")["source"], Source), _encoding(stage)
+    splits = even_splits(source.table.table, stage.request.workers)
+    counted = stage.launch(
+        CountJob, splits, Counting(source, encoding, stage.url("blocks"), _kept.pop(stage.run, None))
+    )
+    thresholds = Thresholds.of(stage.request.settings(), encoding.class_counts)
+    plan = Plan.of(encoding, sum(part.counts for part in counted), thresholds)
+    blocks = {side: sorted(url for part in counted for url in getattr(part, side)) for side in ("training", "held_out")}
+    return {
+        "plan": records.save(stage.url("plan"), plan),
+        "blocks": records.save(stage.url("block-list"), blocks),
+        "frequent_items": len(plan.frequent),
+    }
+
+
+def mine_rules(stage: Stage) -> Result:
+    """Find the valid rules."""
+    plan = _plan(stage)
+    groups = plan.groups(thread_count(stage.request.workers))
+    found = stage.launch(
+        MineJob, _blocks(stage, "training") if groups else [], Mining(plan, groups, stage.url("rules"))
+    )
+    check_work([group.work for group in found], plan)
+    return {
+        "candidates": records.save(stage.url("rule-list"), [url for group in found for url in group.urls]),
+        "count": sum(group.rules for group in found),
+    }
+
+
+def filter_rules(stage: Stage) -> Result:
+    """Keep each class's best rules that are not redundant."""
+    plan = _plan(stage)
+    top = stage.launch(FilterJob, records.load(stage.result("mine_rules")["candidates"]), plan.thresholds.top_k)
+    rules = Candidates.concatenate(top).ranked()
+    by_class = np.bincount(rules.labels, minlength=len(plan.class_counts)).tolist()
+    return {"rules": records.save(stage.url("rules"), rules), "count": len(rules), "by_class": by_class}
+
+
+def prune_rules(stage: Stage) -> Result:
+    """Keep the rules that are needed to cover the training rows."""
+    rules = records.load(stage.result("filter_rules")["rules"], Candidates)
+    if stage.request.prune and len(rules):
+        verdicts = stage.launch(PruneJob, _blocks(stage, "training"), Coverage.of(rules, _plan(stage)))
+        rules = rules.take(np.flatnonzero(np.unpackbits(np.bitwise_or.reduce(verdicts))))
+    return {"rules": records.save(stage.url("rules"), rules), "count": len(rules)}
+
+
+def build_model(stage: Stage) -> Result:
+    """Weigh the rules, measure the model on rows that it has not seen, and write it with its report."""
+    rules, found = (
+        records.load(stage.result("prune_rules")["rules"], Candidates),
+        stage.result("filter_rules")["by_class"],
+    )
+    return _publish(stage, paper.build_model(rules, found, _plan(stage), _encoding(stage), stage.request.settings()))
+
+
+def _survey(stage: Stage, source: Source) -> Survey:
+    """A mapper folds all its splits into one sample, so the shuffle does not grow with the table."""
+    workers, splits = thread_count(stage.request.workers), even_splits(source.table.table, stage.request.workers)
+    kept = _kept.setdefault(stage.run, Kept()) if stage.request.runner == "memory" else None
+    shares = [splits[first::workers] for first in range(min(workers, len(splits)))]
+    return Survey.merged(stage.launch(SurveyJob, shares, Surveying(source, workers, kept)), source.sampling)
+
+
+def _publish(stage: Stage, model: Model) -> Result:
+    model = replace(model, evaluation=_evaluate(stage, model))
+    files = {"model": stage.url("model.json")}
+    model.save(files["model"])
+    if stage.request.report:
+        from patternmill.reports.model import write_model_report  # loads matplotlib
+
+        files["report"] = stage.url("report.html")
+        write_model_report(files["report"], model)
+    rows = {name: count for name, count in stage.result("discretize").items() if name.endswith("_rows")}
+    quality = model.evaluation.metrics(model.encoding.class_counts) if model.evaluation else {}
+    metrics = {**quality, "rules": len(model.rules), "features": len(model.encoding.features), **rows}
+    unlabelled = [f"Left out for want of a label: {rows['unlabelled_rows']:,} rows"] if rows["unlabelled_rows"] else []
+    return {"metrics": metrics, "files": files, "summary": [*summary(model), *unlabelled], "digest": model.digest()}
+
+
+def _evaluate(stage: Stage, model: Model) -> Evaluation | None:
+    surveyed, encoding = stage.result("discretize"), model.encoding
+    if surveyed["small_table"]:
+        survey = records.load(surveyed["small_table"], Survey)
+        try:
+            folds = min(FOLDS, encoding.total)
+            return Evaluation.merged(
+                cross_validate(survey, encoding.columns, encoding.target, model.settings, folds, 1)
+            )
+        except InputError as error:
+            log.warning(f"Accuracy was not measured. {error}")
+    elif surveyed["held_out_rows"]:
+        shared = Evaluating(model, _encoding(stage), f"{surveyed['held_out_rows']:,} rows kept out of training")
+        return Evaluation.merged(stage.launch(EvaluateJob, _blocks(stage, "held_out"), shared))
+    elif stage.request.holdout:
+        log.warning(f"Accuracy was not measured: no row fell into holdout={stage.request.holdout}.")
+    return None
+
+
+def _encoding(stage: Stage) -> Encoding:
+    return records.load(stage.result("discretize")["encoding"], Encoding)
+
+
+def _plan(stage: Stage) -> Plan:
+    return records.load(stage.result("count_items")["plan"], Plan)
+
+
+def _blocks(stage: Stage, side: str) -> list[str]:
+    return records.load(stage.result("count_items")["blocks"])[side]

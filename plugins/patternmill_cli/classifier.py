@@ -1,0 +1,127 @@
+"""`patternmill train`, `predict`, `explain`, `rules` and `evaluate`"""
+
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from patternmill.errors import InputError
+from patternmill_cli import terminal
+from patternmill_cli.flags import AsJson, with_flags
+from patternmill_cli.pipelines import completed
+from patternmill_jobs.mrac.pipelines import SCORING, TRAINING, ScoreRequest, TrainRequest
+
+
+@with_flags(TrainRequest, without=["report"])
+def train(
+    request: TrainRequest,
+    model: Annotated[str, typer.Option(help="Where to write the model, as JSON.")],
+    report: Annotated[str | None, typer.Option(help="Where to write an HTML report of the model.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a rule classifier, and measure it on rows that it has not seen."""
+    from patternmill import storage
+
+    outputs = {"model": model} if report is None else {"model": model, "report": report}
+    _check_places(outputs, request.data)
+    with completed(TRAINING, replace(request, report=report is not None)) as run:
+        for name, url in outputs.items():
+            storage.copy(run.result["files"][name], url)
+        lines = [*run.result["summary"], *(f"{name.title()}: {url}" for name, url in outputs.items())]
+        terminal.show(lines, {**run.result["metrics"], "digest": run.result["digest"], **outputs}, as_json)
+
+
+@with_flags(ScoreRequest, without=["output_format"])
+def predict(
+    request: ScoreRequest,
+    out: Annotated[str, typer.Option(help="Where to write the predictions: .csv, .tsv, .jsonl or .parquet.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write each row's prediction and probabilities, in the order of the rows."""
+    from patternmill import storage
+    from patternmill.mrac.model import model_file
+    from patternmill.tables.sources import suffixes
+    from patternmill.tables.writer import check_output
+
+    check_output(out)
+    _check_places({"out": out}, request.data, request.model)
+    request = replace(request, model=model_file(request.model), output_format="".join(suffixes(out))[1:])
+    with completed(SCORING, request) as run:
+        storage.copy(run.result["files"]["predictions"], out)
+        terminal.show([*run.result["summary"], f"Predictions: {out}"], {**run.result["metrics"], "out": out}, as_json)
+
+
+def explain(
+    data: Annotated[str, typer.Argument(help="The table that holds the row.")],
+    model: Annotated[str, typer.Option(help="The model's file.")],
+    row: Annotated[int, typer.Option(help="The row's position; the first is 0.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show the rules for and against one row's prediction."""
+    from patternmill.mrac.exports.text import explanation_lines
+    from patternmill.mrac.model import Model
+    from patternmill.mrac.predictions import explain_row
+    from patternmill.tables.reader import open_table
+
+    explanation = explain_row(Model.load(model), open_table(data), row)
+    terminal.show(explanation_lines(explanation), explanation, as_json)
+
+
+def rules(
+    model: Annotated[str, typer.Argument(help="The model's file.")],
+    out: Annotated[
+        str | None, typer.Option(help="Write the rules (.csv, .parquet), a scorer (.sql) or a report (.html).")
+    ] = None,
+    table: Annotated[str, typer.Option(help="For .sql: the table that the query scores.")] = "data",
+    id_column: Annotated[str | None, typer.Option(help="For .sql: a column to keep beside the predictions.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a model's rules, or export them."""
+    from patternmill.mrac.exports.files import export
+    from patternmill.mrac.exports.table import rule_table
+    from patternmill.mrac.exports.text import rule_line
+    from patternmill.mrac.model import Model
+
+    loaded = Model.load(model)
+    if out is None:
+        lines = [rule_line(loaded, rule) for rule in loaded.rules] or ["The model has no rules."]
+        terminal.show(lines, rule_table(loaded).to_pylist() if as_json else None, as_json)
+    else:
+        _check_places({"out": out}, model)
+        export(loaded, out, table, [] if id_column is None else [id_column])
+        terminal.show([f"{len(loaded.rules):,} rules: {out}"], {"rules": len(loaded.rules), "out": out}, as_json)
+
+
+@with_flags(TrainRequest, without=["runner", "holdout", "report", "queue", "task_memory", "hadoop_settings"])
+def evaluate(
+    request: TrainRequest,
+    folds: Annotated[int, typer.Option(help="Each row is tested once, by a model of the other folds.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Measure accuracy by stratified cross-validation, in memory."""
+    from patternmill.mrac.evaluation import Evaluation
+    from patternmill.mrac.exports.text import metric_lines
+    from patternmill.mrac.reading import LabelledTable
+    from patternmill.mrac.validation import cross_validate, whole_survey
+    from patternmill.tables.reader import open_table
+
+    table = LabelledTable.of(open_table(request.data), request.target, request.categorical, request.ignore)
+    survey = whole_survey(table, request.random_state, request.workers)
+    evaluations = cross_validate(survey, table.columns, table.target, request.settings(), folds, request.workers)
+    class_counts = [survey.classes[label] for label in survey.labels(table.target)]
+    by_fold = [evaluation.metrics(class_counts)["accuracy"] for evaluation in evaluations]
+    metrics = Evaluation.merged(evaluations).metrics(class_counts)
+    lines = [*metric_lines(metrics, evaluations[0].method), f"By fold: {', '.join(f'{a:.1%}' for a in by_fold)}"]
+    terminal.show(lines, {**metrics, "fold_accuracy": by_fold, "unlabelled_rows": survey.unlabelled}, as_json)
+
+
+def _check_places(outputs: dict[str, str], *inputs: str) -> None:
+    """Before the work is done, refuse to write over a folder or over what is being read."""
+    from patternmill import storage
+
+    for name, url in outputs.items():
+        files, path = storage.locate(url)
+        if files.isdir(path):
+            raise InputError(f"{name}={url!r} is a folder. Name a file.")
+        if any(storage.locate(source)[1] == path for source in inputs):
+            raise InputError(f"{name}={url!r} is also an input, which would be lost. Name another file.")
