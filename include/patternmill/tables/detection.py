@@ -2,6 +2,7 @@
 
 import re
 
+from patternmill.tables.formats.delimited import DELIMITERS, is_spaced_table, regularity
 from patternmill.tables.sources import suffixes
 
 _BY_SUFFIX = {
@@ -20,7 +21,7 @@ def format_by_suffix(url: str) -> str | None:
 
 
 def format_by_content(head: str) -> str:
-    lines = [line for line in map(str.strip, head.removeprefix("\ufeff").split("\n", 200)[:200]) if line]
+    lines = [line for line in map(str.strip, re.split("[\r\n]", head.lstrip("\ufeff"), maxsplit=200)[:200]) if line]
     if re.search(r"(?im)^\W*@(relation|attribute)\s", head):
         return "keel"
     records = [line for line in lines if not line.startswith("#")]
@@ -30,11 +31,5 @@ def format_by_content(head: str) -> str:
         re.search(r"\d \d+$", line) for line in lines
     ):
         return "tidlists"
-    return "csv" if _has_columns(lines) else "baskets"
-
-
-def _has_columns(lines: list[str]) -> bool:
-    """Whether nearly all lines have the same number of fields, parted by something other than spaces."""
-    from patternmill.tables.formats.delimited import regularity
-
-    return max(regularity(lines, delimiter) for delimiter in "\t;|,") >= 0.75
+    is_regular = max(regularity(lines, delimiter) for delimiter in DELIMITERS) >= 0.75
+    return "csv" if is_regular or is_spaced_table(lines) else "baskets"

@@ -54,16 +54,16 @@ def _is_title(rows: list[Row], at: int, used: int) -> bool:
         return True
     below = rows[at + 1 : at + 3]
     # A blank line, or a row of words above a row with numbers: the header is still to come.
-    return len(below) == 2 and not any(map(_is_number, below[0])) and (not any(below[0]) or _has_number(below[1]))
+    return len(below) == 2 and not any(map(_is_number, below[0])) and (not any(below[0]) or has_number(below[1]))
 
 
-def _has_number(row: Row) -> bool:
+def has_number(row: Row) -> bool:
     return any(map(_is_number, row))
 
 
 def _is_data(first: Row, body: list[Row]) -> bool:
     """Whether a file has no header. Numbers can be names too, such as years, wavelengths or sample numbers."""
-    if not body or not _has_number(first):
+    if not body or not has_number(first):
         return False
     if any(
         _is_number(below) and not _is_number(cell) and cell not in MISSING["number"]

@@ -60,6 +60,8 @@ def is_missing(texts: pa.Array, kind: Kind) -> np.ndarray:
 
 
 _NUMERIC = "|".join([f"−?{number_pattern('.,')}", grouped_pattern("."), grouped_pattern(","), INFINITY])  # noqa: RUF001
+_AMOUNT = rf"\(?[<>]?[+-]?[$€£¥]? ?(?:{_NUMERIC}) ?[$€£¥%]?[)-]?"
+"""Such as $1,200, 12%, <0.5 or an accountant's (3.5): meant as a number, but not safely read as one."""
 
 
 def declared_kind(stored: pa.DataType) -> Kind:
@@ -100,9 +102,10 @@ def infer_kinds(columns: list[pa.Array]) -> list[Kind | None]:
 
 def _kind_with_words(cells: pa.Array, numeric: np.ndarray, words: np.ndarray) -> Kind:
     """Numbers with a stray word still count as numbers, so that reading reports the word and retypes nothing."""
-    if not numeric.any():
-        return "boolean" if matches(cells, f"{TRUE}|{FALSE}")[words].all() else "text"
+    if not numeric.any() and matches(cells, f"{TRUE}|{FALSE}")[words].all():
+        return "boolean"
     values = np.array(cells.to_pylist(), dtype=object)
-    rare = words.sum() <= max(1, len(cells) // 100) and numeric.sum() >= 4
-    repetitive = len(set(values[numeric])) > 10 * len(set(values[words]))
-    return "number" if rare or repetitive else "text"
+    rare = words.sum() <= max(1, len(cells) // 100) and numeric.sum() >= 3
+    repetitive = len(set(values[numeric])) > 20 * len(set(values[words]))
+    amounts = matches(cells, _AMOUNT)[words].all() and (len(set(values)) > 20 or matches(cells, r".*\d[.,]\d.*").any())
+    return "number" if rare or repetitive or amounts else "text"

@@ -30,18 +30,16 @@ def _matching(source: str) -> list[str]:
     """In name order. As in Hadoop, a folder's names that start with `.` or `_` are passed over."""
     files, path = storage.locate(source)
     if files.isfile(path):
-        found = [path]
-    else:
-        matches = [path] if files.isdir(path) else [match for match in files.glob(path) if _is_data(match, path)]
-        found = sorted({name for match in matches for name in files.find(match) if _is_data(name, match)})
-        if not found:
-            problem = "is a folder with no data files" if files.isdir(path) else "matches no file"
-            raise InputError(f"data={source!r} {problem}. Pass a file, a folder or a glob.")
+        return [path if storage.is_local(source) else source]
+    matches = [path] if files.isdir(path) else [match for match in files.glob(path) if _is_data(match, path)]
+    found = sorted({name for match in matches for name in files.find(match) if _is_data(name, match)})
+    if not found:
+        problem = "is a folder with no data files" if files.isdir(path) else "matches no file"
+        raise InputError(f"data={source!r} {problem}. Pass a file, a folder or a glob.")
     if storage.is_local(source):
         return found
-    scheme, _, rest = source.partition("://")
-    host = rest.partition("/")[0]
-    return [name if "://" in name else f"{scheme}://{host if name.startswith('/') else ''}{name}" for name in found]
+    server = source.rstrip("/").removesuffix(path.strip("/"))
+    return [server + name.lstrip("/") for name in found]
 
 
 def _is_data(name: str, asked: str) -> bool:

@@ -17,6 +17,7 @@ from patternmill.tables.sources import open_bytes, suffixes
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 18
 MAX_LINE_BYTES = 256 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_head(url: str) -> tuple[str, str | None]:
@@ -31,7 +32,8 @@ def read_head(url: str) -> tuple[str, str | None]:
                 head = head[: (max(head.rfind(b"\n"), head.rfind(b"\r")) + 1) & ~1]  # Even, for UTF-16.
                 _check_length(url, 0 if head else MAX_LINE_BYTES + 1)
                 break
-    found = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    fitting = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if found is None or "\0" in str(found):
         raise InputError(f"{url} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or check its suffix.")
     text = head.decode(found.encoding)

@@ -18,7 +18,8 @@ from patternmill.tables.text import BLOCK_BYTES, read_blocks, split_lines
 def describe(layout: Layout, head: str) -> Layout:
     offset = len("\ufeff".encode()) if head.startswith("\ufeff") else 0
     declared: dict[str, Kind] = {"items": "items"} if layout.format == "baskets" else {"item": "label", "rows": "items"}
-    marks = [mark for mark in ",;\t" if re.search(rf"{mark} *\S", head)] if layout.format == "baskets" else []
+    # Items may hold spaces only if something else parts them. Among bare numbers, a tab is just a space.
+    marks = [mark for mark in (",;\t" if re.search(r"[^\W\d]", head) else ",;") if re.search(rf"{mark} *\S", head)]
     delimiter = max(marks, key=head.count, default=" ")
     return msgspec.structs.replace(layout, names=list(declared), declared=declared, offset=offset, delimiter=delimiter)
 

@@ -15,13 +15,15 @@ import pyarrow.csv
 
 from patternmill.tables.arrays import matches, to_numbers
 from patternmill.tables.cells import EXACT_INTEGERS
-from patternmill.tables.formats.records import dense_batch
-from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header, usual_width
+from patternmill.tables.formats.records import dense_batch, refuse_totals
+from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header, has_number, usual_width
 from patternmill.tables.kinds import MISSING, TEXT, Kind
 from patternmill.tables.layout import Layout
-from patternmill.tables.text import BLOCK_BYTES, MAX_LINE_BYTES, last_line_end, read_blocks
+from patternmill.tables.sources import suffixes
+from patternmill.tables.text import BLOCK_BYTES, HEAD_BYTES, MAX_LINE_BYTES, last_line_end, read_blocks
 
 csv.field_size_limit(MAX_LINE_BYTES)
+DELIMITERS = "\t;|,"
 _PARSED_AS = {"number": pa.float64(), "text": TEXT}
 _LOOKAHEAD_BYTES = 1 << 20
 
@@ -32,7 +34,7 @@ def describe(layout: Layout, head: str) -> Layout:
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's hint.
         mark, text = mark + stated[0], text[stated.end() :]
     lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS))
-    delimiter = stated[1] if stated else find_delimiter(lines)
+    delimiter = stated[1] if stated else _find_delimiter(lines, layout.url)
     reader = _reader(lines, delimiter)
     rows, line_counts = [], [0]
     for row in reader:
@@ -48,10 +50,19 @@ def _reader(lines: "list[str] | io.StringIO", delimiter: str) -> "csv.Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def find_delimiter(lines: list[str]) -> str:
+def _find_delimiter(lines: list[str], url: str) -> str:
     """The one that gives most rows the same number of fields. A comma loses ties, as it may be a decimal mark."""
-    scores = {delimiter: regularity(lines, delimiter) for delimiter in "\t;|,"}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    scores = {delimiter: regularity(lines, delimiter) for delimiter in DELIMITERS}
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    return " " if suffixes(url)[0] != ".csv" and is_spaced_table(lines) else ","
+
+
+def is_spaced_table(lines: list[str]) -> bool:
+    """Whether spaces part columns, as in R's `write.table`, and not items: words stand above rows with numbers."""
+    if len(lines) < 2 or " " not in lines[0].strip() or has_number(lines[0].split()):
+        return False
+    return has_number(lines[1].split()) and regularity([line.strip() for line in lines[1:]], " ") == 1
 
 
 def regularity(lines: list[str], delimiter: str) -> float:
@@ -66,8 +77,11 @@ def read(
     layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[pa.RecordBatch]:
     record_end = partial(_last_record_end, delimiter=layout.delimiter)
+    block = b""
     for block in read_blocks(layout, start, stop, record_end, partial(_next_record_start, layout=layout), block_bytes):
         yield parse_block(block, layout, kinds)
+    if stop >= layout.size:
+        refuse_totals(block[-HEAD_BYTES:].decode(errors="replace").rstrip(" \t\r\n,;").split("\n"))
 
 
 def parse_block(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> pa.RecordBatch:

@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from patternmill.tables.formats.records import dense_batch
+from patternmill.tables.formats.records import dense_batch, refuse_totals
 from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header
 from patternmill.tables.kinds import Kind
 from patternmill.tables.layout import Layout
@@ -24,7 +24,8 @@ def _open_sheet(url: str, announce: bool = False) -> Iterator[list[str]]:
         content = io.BytesIO(stream.read())
     try:
         book = CalamineWorkbook.from_filelike(content)
-        sheet = next((sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height), None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheet = next((sheet for sheet in sheets if sheet.height), None)
     except CalamineError as error:
         raise unreadable(url, error) from error
     if sheet is None:
@@ -49,5 +50,8 @@ def read(
     layout: Layout, kinds: Mapping[str, Kind], start: int, stop: int, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[pa.RecordBatch]:
     rows = islice(_open_sheet(layout.url), layout.offset, None)
+    last: list[list[str]] = []
     while part := list(islice(rows, max(1, block_bytes // (8 * len(layout.names))))):
         yield dense_batch(part, layout, kinds)
+        last = part
+    refuse_totals([",".join(row) for row in last if any(row)])

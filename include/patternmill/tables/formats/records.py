@@ -1,5 +1,6 @@
 """Batches of strings from records that were parsed in Python, dense or sparse."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
@@ -25,6 +26,13 @@ def dense_batch(rows: list[list[str]], layout: Layout, wanted: Collection[str]) 
             raise BadRow(at, f"{problem} Correct the row or, if each line is a basket, name the file *.basket.")
     places = {name: at for at, name in enumerate(layout.names) if name in wanted or at == needed - 1}
     return pa.RecordBatch.from_arrays([from_strings([row[at] for row in rows]) for at in places.values()], list(places))
+
+
+def refuse_totals(last_rows: list[str]) -> None:
+    """A sheet often ends in a row of sums, which would pass for data. Call this after the last batch."""
+    totals = [bool(re.match(r'(?i)[\s,;"]*(grand )?totals?:?[ "]*([,;|\t]|$)', row)) for row in last_rows]
+    if len(totals) > 1 and totals[-1] and not any(totals[:-1]):
+        raise BadRow(-1, f"{last_rows[-1][:60]!r} looks like a row of totals. Delete it or, if it is data, move it up.")
 
 
 def sparse_batches(
