@@ -8,11 +8,11 @@ import logging
 import os
 import re
 import shutil
-import subprocess
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
 from mrjob.step import StepFailedException
 
@@ -65,7 +65,8 @@ def streaming_jar() -> str:
 def submit(arguments: Sequence[str], folder: str) -> dict[str, int]:
     """Run the job that works in `folder`, and return Hadoop's counters. However this ends, so does the job."""
     command = [hadoop_command(), "jar", streaming_jar(), *arguments]
-    client = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+    # A task's standard input is its line to Airflow, which would not see the task's death while the client held that.
+    client = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True, errors="replace")
     assert client.stdout
     with client:
         try:
