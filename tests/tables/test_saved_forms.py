@@ -117,6 +117,7 @@ REFUSED = {
     "open-quote.csv": (CLEAN + '1,2,x,true,"yes\n2,3,y,true,no\n', "row 5: a quote"),
     "totals.csv": ("name,size\na,1\nb,2\nTotal,3\n", "row 3: .* row of totals"),
     "totals.xlsx": (workbook([["name", "size"], ["a", 1], ["b", 2], ["Total", 3]]), "row of totals"),
+    "too-wide.csv": ("x," * 250_000 + "x", "limit is 250,000"),
     "binary.csv": (bytes(range(256)), "not text"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
     "plain.csv.gz": (CLEAN, "cannot be read"),

@@ -28,7 +28,8 @@ def heatmap(
 ) -> Markup:
     items = _evenly(pattern.items, MAX_ITEMS)
     held = cells(items)
-    inside = cells(pattern.items).all(axis=0) if pattern.rows is None else np.isin(range(catalog.n_rows), pattern.rows)
+    inside = np.zeros(catalog.n_rows, bool)
+    inside[cells(pattern.items).all(axis=0) if pattern.rows is None else pattern.rows] = True
     codes = np.zeros(catalog.n_rows, int) if association is None else association.codes
     order = np.lexsort([-held.sum(axis=0), codes])
     holders = _evenly(order[inside[order]], max(MAX_ROWS // 2, MAX_ROWS - int((~inside).sum())))

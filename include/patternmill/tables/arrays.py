@@ -15,7 +15,8 @@ def to_numpy(column: pa.Array, dtype: type, missing: float = 0) -> np.ndarray:
     if not len(column):
         return np.empty(0, dtype)
     stored: type = np.uint8 if dtype is bool else dtype
-    column = column.cast(pa.from_numpy_dtype(stored))
+    if column.type != (wanted := pa.from_numpy_dtype(stored)):
+        column = column.cast(wanted)
     values: np.ndarray = np.frombuffer(column.buffers()[1], stored, column.offset + len(column))[column.offset :]
     if column.null_count:
         values = np.where(to_numpy(pc.is_valid(column), bool), values, stored(missing))

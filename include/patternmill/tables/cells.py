@@ -22,7 +22,7 @@ from patternmill.tables.kinds import (
     number_pattern,
 )
 
-EXACT_INTEGERS = 2**53
+_EXACT_INTEGERS = 2**53
 _CURE = "Correct it, or name the column in `categorical` or `ignore`."
 
 
@@ -42,14 +42,30 @@ def conform_all(
     try:
         for batch in batches:
             if batch.num_rows:
-                columns = [conform(batch.column(name), name, kind, decimal) for name, kind in kinds.items()]
+                columns = _conform_batch(batch, kinds, decimal)
                 yield pa.RecordBatch.from_arrays(columns, schema=schema) if kinds else batch.select([])
             rows += batch.num_rows
     except BadRow as fault:
         raise InputError(f"{origin}, row {rows + fault.row + 1}: {fault.problem}") from None
 
 
-def conform(column: pa.Array, name: str, kind: Kind, decimal: str = ".") -> pa.Array:
+def are_ordinary(columns: list[pa.Array]) -> bool:
+    """Whether float64 columns hold no NaN and nothing huge. One look at all is much quicker when they are many."""
+    whole = pa.concat_arrays(columns or [pa.nulls(0, pa.float64())])
+    return np.count_nonzero(np.abs(to_numbers(whole)) < _EXACT_INTEGERS) + whole.null_count == len(whole)
+
+
+def _conform_batch(batch: pa.RecordBatch, kinds: Mapping[str, Kind], decimal: str) -> list[pa.Array]:
+    stored, float64 = dict(zip(batch.schema.names, batch.columns, strict=True)), pa.float64()
+    ready = {name: stored[name] for name, kind in kinds.items() if kind == "number" and stored[name].type == float64}
+    if not are_ordinary(list(ready.values())):
+        ready = {}
+    return [
+        ready[name] if name in ready else _conform(stored[name], name, kind, decimal) for name, kind in kinds.items()
+    ]
+
+
+def _conform(column: pa.Array, name: str, kind: Kind, decimal: str = ".") -> pa.Array:
     try:
         if kind == "number":
             return _numbers(column, name, decimal)
@@ -114,10 +130,9 @@ def _numbers(column: pa.Array, name: str, decimal: str) -> pa.Array:
     if not (pa.types.is_floating(stored) or pa.types.is_integer(stored) or pa.types.is_boolean(stored)):
         column = _plain_numbers(_present(_strings(column), "number"), name, decimal)
     numbers = column.cast(pa.float64(), safe=False)
-    values = to_numbers(numbers)
-    ordinary = np.abs(values) < EXACT_INTEGERS
-    if np.count_nonzero(ordinary) + numbers.null_count == len(values):
+    if are_ordinary([numbers]):
         return numbers
+    values = to_numbers(numbers)
     _refuse(column, name, np.isinf(values), "which is not finite. Replace it by a number or by an empty cell.")
     if not pa.types.is_floating(stored):
         _refuse(column, name, _rounded(column, values), f"an integer too long to hold exactly as a number. {_CURE}")
@@ -127,7 +142,7 @@ def _numbers(column: pa.Array, name: str, decimal: str) -> pa.Array:
 def _rounded(column: pa.Array, values: np.ndarray) -> np.ndarray:
     """Where an integer lost digits on its way to float64."""
     texts = column.cast(pa.string())
-    rounded = (np.abs(values) >= EXACT_INTEGERS) & matches(texts, r"[+-]?\d+")
+    rounded = (np.abs(values) >= _EXACT_INTEGERS) & matches(texts, r"[+-]?\d+")
     for row in np.flatnonzero(rounded):
         rounded[row] = Decimal(texts[row].as_py()) != Decimal(values[row])
     return rounded

@@ -85,8 +85,8 @@ def infer_kinds(columns: list[pa.Array]) -> list[Kind | None]:
     present = to_numpy(cells.is_valid(), bool) & ~is_missing(cells, "number")
     numeric = matches(cells, _NUMERIC).reshape(shape)
     words = present.reshape(shape) & ~numeric
-    padded = matches(cells, r"0\d+").reshape(shape).any(axis=1)
-    filled = present.reshape(shape).any(axis=1)
+    padded = np.asarray(matches(cells, r"0\d+").reshape(shape).any(axis=1))
+    filled = np.asarray(present.reshape(shape).any(axis=1))
 
     def decide(at: int) -> Kind | None:
         if not filled[at]:

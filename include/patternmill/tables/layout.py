@@ -7,7 +7,7 @@ import msgspec
 from patternmill.errors import InputError
 from patternmill.tables.kinds import Kind
 
-MAX_COLUMNS = 2_000_000
+MAX_COLUMNS = 250_000
 ROW_NAMES = "row_names"
 """The name given to a first column that has none, as R and pandas write their row names."""
 
@@ -31,10 +31,13 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
     """In a sparse format, each column's value where a record leaves it out."""
 
 
-def check_names(names: list[str], origin: str) -> None:
+def check_width(names: list[str], origin: str) -> None:
     if len(names) > MAX_COLUMNS:
         problem = f"{origin} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}."
         raise InputError(f"{problem} Store it transposed, or as baskets.")
+
+
+def check_names(names: list[str], origin: str) -> None:
     for name, count in Counter(names).items():
         if name and count > 1:
             raise InputError(f"{origin} has {count} columns named {name[:60]!r}. Give each column its own name.")

@@ -12,7 +12,7 @@ from patternmill.tables.arrays import from_strings
 from patternmill.tables.cells import BadRow
 from patternmill.tables.detection import format_by_content, format_by_suffix
 from patternmill.tables.kinds import ARROW_TYPES, Kind, infer_kinds
-from patternmill.tables.layout import ROW_NAMES, Layout, check_names
+from patternmill.tables.layout import ROW_NAMES, Layout, check_names, check_width
 from patternmill.tables.sources import file_size, list_files
 from patternmill.tables.table import FORMATS, Table, format_module
 from patternmill.tables.text import decoding, read_head
@@ -80,6 +80,7 @@ def _describe(url: str, size: int, format: str | None) -> Layout:
         format = format or format_by_content(head)
         with decoding(url):
             layout = format_module(format).describe(Layout(url, size, format, encoding=encoding), head)
+    check_width(layout.names, url)
     check_names(layout.names, url)
     return layout
 

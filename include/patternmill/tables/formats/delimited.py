@@ -3,18 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from patternmill.tables.arrays import matches, to_numbers
-from patternmill.tables.cells import EXACT_INTEGERS
+from patternmill.tables.arrays import matches
+from patternmill.tables.cells import are_ordinary
 from patternmill.tables.formats.records import dense_batch, refuse_totals
 from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header, has_number, usual_width
 from patternmill.tables.kinds import MISSING, TEXT, Kind
@@ -46,7 +45,7 @@ def describe(layout: Layout, head: str) -> Layout:
     return msgspec.structs.replace(layout, names=names, offset=offset, delimiter=delimiter, decimal=decimal)
 
 
-def _reader(lines: "list[str] | io.StringIO", delimiter: str) -> "csv.Reader":
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
@@ -113,8 +112,11 @@ def _parse_quickly(block: bytes, layout: Layout, kinds: Mapping[str, Kind]) -> p
     if not table.num_rows:
         return None
     (batch,) = table.combine_chunks().to_batches()
-    may_have_empty_rows = all(map(_has_blank, batch.columns)) and re.search(rb'(?m)^[\s,;|"]*\n', block)
-    return None if may_have_empty_rows or any(map(_may_be_rounded, batch.columns)) else batch
+    columns = batch.columns
+    if all(map(_has_blank, columns)) and re.search(rb'(?m)^[ \t\r,;|"]++$', block):
+        return None  # There may be an empty row.
+    numbers = [column for column, kind in zip(columns, kinds.values(), strict=True) if kind == "number"]
+    return batch if are_ordinary(numbers) else None  # Only its text shows whether a huge integer was rounded.
 
 
 def _padded_quote(delimiter: str) -> re.Pattern[bytes]:
@@ -125,10 +127,6 @@ def _has_blank(column: pa.Array) -> bool:
     if column.type == pa.float64():
         return column.null_count > 0
     return bool(matches(column.dictionary if column.type == TEXT else column, r"\s*").any())
-
-
-def _may_be_rounded(column: pa.Array) -> bool:
-    return column.type == pa.float64() and bool((np.abs(to_numbers(column)) >= EXACT_INTEGERS).any())
 
 
 def _last_record_end(block: bytes, delimiter: str) -> int:
