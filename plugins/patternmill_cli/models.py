@@ -1,0 +1,113 @@
+"""`patternmill models list|diff|promote|rollback`"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from patternmill.errors import InputError
+from patternmill_cli import terminal
+from patternmill_cli.flags import AsJson
+
+if TYPE_CHECKING:
+    from patternmill.retraining.rule_diff import Change
+    from patternmill.tracking.registry import Registry
+    from patternmill.tracking.versions import Version
+
+models = typer.Typer(
+    help="See and change which version of a model is live.", no_args_is_help=True, rich_markup_mode=None
+)
+
+Name = Annotated[str, typer.Argument(help="The model's name in the registry.")]
+
+
+@models.command("list")
+def list_versions(
+    name: Annotated[str | None, typer.Argument(help="Default: every model.")] = None, as_json: AsJson = False
+) -> None:
+    """Each version, with the date of its data and what the gate said."""
+    from patternmill.tracking.registry import Registry, model_names
+
+    lines, values = [], []
+    for registry in map(Registry, [name] if name else model_names()):
+        versions = registry.versions()
+        if name and not versions:
+            raise registry.unknown()
+        lines += [
+            f"{registry.name} {one.version:>3}  {one.status:8}  data up to {one.day}  {one.reason}" for one in versions
+        ]
+        values += [_described(registry.name, version) for version in versions]
+    terminal.show(lines or ["The registry is empty. The DAG mrac_retrain fills it."], values, as_json)
+
+
+@models.command()
+def diff(
+    name: Name,
+    old: Annotated[int | None, typer.Argument(help="Default: the champion before this one.")] = None,
+    new: Annotated[int | None, typer.Argument(help="Default: the champion.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """The rules that are new, lost, re-weighted or have a moved cut point, from one version to another."""
+    from patternmill.retraining.rule_diff import count_changes, describe_changes, diff_rules
+    from patternmill.tracking.registry import Registry
+
+    registry = Registry(name)
+    before, after = _two_versions(registry, old, new)
+    changes = diff_rules(registry.model(before), registry.model(after))
+    shown = [change for change in changes if change.kind != "unchanged"]
+    head = f"Rules of {name} from version {before.version} to {after.version}: {describe_changes(changes)}."
+    value = {"old": before.version, "new": after.version, "counts": count_changes(changes)}
+    terminal.show([head, *map(_line, shown)], value | {"changes": [change._asdict() for change in shown]}, as_json)
+
+
+@models.command()
+def promote(
+    name: Name, version: Annotated[int, typer.Argument(help="As `models list` shows it.")], as_json: AsJson = False
+) -> None:
+    """Make a version the champion, whatever the gate said. Only a model of newer data will replace it."""
+    from patternmill.retraining import succession
+    from patternmill.tracking.registry import Registry
+
+    registry = Registry(name)
+    with registry.lock():
+        _announce(name, succession.promote(registry, version), as_json)
+
+
+@models.command()
+def rollback(name: Name, as_json: AsJson = False) -> None:
+    """Bring back the champion before this one. Only a model of newer data will replace it."""
+    from patternmill.retraining import succession
+    from patternmill.tracking.registry import Registry
+
+    registry = Registry(name)
+    with registry.lock():
+        _announce(name, succession.roll_back(registry), as_json)
+
+
+def _announce(name: str, champion: "Version", as_json: bool) -> None:
+    terminal.show([f"Version {champion.version} is now the champion of {name}."], _described(name, champion), as_json)
+
+
+def _described(name: str, version: "Version") -> dict[str, Any]:
+    return {"name": name, **msgspec.to_builtins(version), "status": version.status}
+
+
+def _two_versions(registry: "Registry", old: int | None, new: int | None) -> tuple["Version", "Version"]:
+    """A first champion has none before it, and is compared with the newest version."""
+    after = registry.require_champion() if new is None else registry.version(new)
+    if old is not None:
+        return registry.version(old), after
+    if after.reign.line:
+        return registry.version(after.reign.line[-1]), after
+    versions = registry.versions()
+    if len(versions) == 1:
+        raise InputError(f"{registry.name} has one version, so there is nothing to compare it with.")
+    return (versions[-2], after) if versions[-1].champion else (after, versions[-1])
+
+
+def _line(change: "Change") -> str:
+    rule = " → ".join(dict.fromkeys(text for text in (change.before, change.after) if text))
+    weights = " → ".join(
+        f"{weight:.3g}" for weight in (change.weight_before, change.weight_after) if weight is not None
+    )
+    return f"{change.kind:11}  {change.label} if {rule}  (weight {weights})"
