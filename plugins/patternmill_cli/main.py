@@ -11,6 +11,7 @@ from patternmill_cli.doctor import doctor
 from patternmill_cli.generate import generate
 from patternmill_cli.models import models
 from patternmill_cli.run import run
+from patternmill_cli.sweeps import sweeps
 from patternmill_cli.up import up
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,6 +34,7 @@ app.command()(doctor)
 
 app.add_typer(generate, name="generate")
 app.add_typer(models, name="models")
+app.add_typer(sweeps, name="sweeps")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Speedup sweeps: a grid of timed runs of a pipeline."""
