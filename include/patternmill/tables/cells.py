@@ -94,6 +94,8 @@ def _strings(column: pa.Array) -> pa.Array:
 def _present(texts: pa.Array, kind: Kind) -> pa.Array:
     """Trimmed, with nulls in place of the marks for a missing value."""
     trimmed = pc.utf8_trim_whitespace(texts)
+    if kind == "text":  # macOS may store an accented letter as two characters.
+        trimmed = pc.utf8_normalize(trimmed, "NFC")
     return without(trimmed, is_missing(trimmed, kind))
 
 

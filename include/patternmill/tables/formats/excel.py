@@ -7,7 +7,7 @@ from itertools import islice
 
 import msgspec
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from patternmill.tables.formats.records import dense_batch, refuse_totals
 from patternmill.tables.header import HEAD_ROWS, find_decimal, find_header
@@ -32,11 +32,13 @@ def _open_sheet(url: str, announce: bool = False) -> Iterator[list[str]]:
         return iter([])
     if announce and len(book.sheet_names) > 1:
         log.warning("%s has %d sheets; reading %r.", url, len(book.sheet_names), sheet.name)
-    return ([_as_typed(cell) for cell in row] for row in sheet.iter_rows())
+    return ([_as_typed(cell) for cell in row] for row in sheet.iter_rows(preserve_errors=True))
 
 
 def _as_typed(cell: object) -> str:
     """A sheet holds every number as a float, and shows 1.0 as 1."""
+    if isinstance(cell, CellError):
+        return cell.value
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
