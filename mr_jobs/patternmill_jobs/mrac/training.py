@@ -1,23 +1,19 @@
-"""The stages of training. The driver holds the sample, the counts and the rules, and never the table."""
+"""The stages of training. The driver holds the sample, the counts and the rules, and never the table.
+
+What differs between presets is in `paper_stages` and `default_stages`, of which only one is imported.
+"""
 
 import logging
-from typing import Any
+from importlib import import_module
+from types import ModuleType
 from weakref import WeakKeyDictionary
 
-import numpy as np
 from msgspec.structs import replace
 
 from patternmill.errors import InputError
-from patternmill.mrac.encoding import Encoding
 from patternmill.mrac.evaluation import Evaluation
 from patternmill.mrac.exports.text import summary
 from patternmill.mrac.model import Model
-from patternmill.mrac.paper import learner as paper
-from patternmill.mrac.paper.candidates import Candidates
-from patternmill.mrac.paper.counting import Plan
-from patternmill.mrac.paper.coverage import Coverage
-from patternmill.mrac.paper.mining import check_work
-from patternmill.mrac.paper.thresholds import Thresholds
 from patternmill.mrac.reading import LabelledTable
 from patternmill.mrac.survey import Survey
 from patternmill.mrac.training import choose_encoding, learner_of
@@ -27,9 +23,7 @@ from patternmill.threads import thread_count
 from patternmill_jobs import records
 from patternmill_jobs.mrac.count_job import Counting, CountJob
 from patternmill_jobs.mrac.evaluate_job import EvaluateJob, Evaluating
-from patternmill_jobs.mrac.filter_job import FilterJob
-from patternmill_jobs.mrac.mine_job import MineJob, Mining
-from patternmill_jobs.mrac.prune_job import PruneJob
+from patternmill_jobs.mrac.results import Result, block_urls, load_encoding
 from patternmill_jobs.mrac.source import Kept, Source
 from patternmill_jobs.mrac.splits import even_splits
 from patternmill_jobs.mrac.survey_job import Surveying, SurveyJob
@@ -41,8 +35,6 @@ DEFAULT_HOLDOUT = 0.2
 SMALL_TABLE = 1_000
 """With fewer distinct rows than this to train on, each is too valuable to hold out, and a fifth too few to judge by."""
 FOLDS = 5
-
-Result = dict[str, Any]
 
 _kept: WeakKeyDictionary[Run, Kept] = WeakKeyDictionary()
 
@@ -69,6 +61,7 @@ def discretize(stage: Stage) -> Result:
         "source": records.save(stage.url("source"), source),
         "encoding": records.save(stage.url("encoding"), encoding),
         "small_table": records.save(stage.url("small-table"), survey) if is_small else None,
+        **_preset(stage).keep_sample(stage, survey.sample, encoding),
         "features": len(encoding.features),
         "training_rows": encoding.total,
         "held_out_rows": survey.held_out,
@@ -78,60 +71,38 @@ def discretize(stage: Stage) -> Result:
 
 def count_items(stage: Stage) -> Result:
     """Encode the table into blocks, and count each item in each class."""
-    source, encoding = records.load(stage.result("discretize")["source"], Source), _encoding(stage)
+    source, encoding = records.load(stage.result("discretize")["source"], Source), load_encoding(stage)
     splits = even_splits(source.table.table, stage.request.workers)
     counted = stage.launch(
         CountJob, splits, Counting(source, encoding, stage.url("blocks"), _kept.pop(stage.run, None))
     )
-    thresholds = Thresholds.of(stage.request.settings(), encoding.class_counts)
-    plan = Plan.of(encoding, sum(part.counts for part in counted), thresholds)
     blocks = {side: sorted(url for part in counted for url in getattr(part, side)) for side in ("training", "held_out")}
-    return {
-        "plan": records.save(stage.url("plan"), plan),
-        "blocks": records.save(stage.url("block-list"), blocks),
-        "frequent_items": len(plan.frequent),
-    }
+    items = _preset(stage).keep_counts(stage, sum(part.counts for part in counted))
+    return {"blocks": records.save(stage.url("block-list"), blocks), **items}
 
 
 def mine_rules(stage: Stage) -> Result:
-    """Find the valid rules."""
-    plan = _plan(stage)
-    groups = plan.groups(thread_count(stage.request.workers))
-    found = stage.launch(
-        MineJob, _blocks(stage, "training") if groups else [], Mining(plan, groups, stage.url("rules"))
-    )
-    check_work([group.work for group in found], plan)
-    return {
-        "candidates": records.save(stage.url("rule-list"), [url for group in found for url in group.urls]),
-        "count": sum(group.rules for group in found),
-    }
+    """Find candidate rules."""
+    return _preset(stage).mine_rules(stage)
 
 
 def filter_rules(stage: Stage) -> Result:
-    """Keep each class's best rules that are not redundant."""
-    plan = _plan(stage)
-    top = stage.launch(FilterJob, records.load(stage.result("mine_rules")["candidates"]), plan.thresholds.top_k)
-    rules = Candidates.concatenate(top).ranked()
-    by_class = np.bincount(rules.labels, minlength=len(plan.class_counts)).tolist()
-    return {"rules": records.save(stage.url("rules"), rules), "count": len(rules), "by_class": by_class}
+    """Hold the candidates against each other and the thresholds."""
+    return _preset(stage).filter_rules(stage)
 
 
 def prune_rules(stage: Stage) -> Result:
-    """Keep the rules that are needed to cover the training rows."""
-    rules = records.load(stage.result("filter_rules")["rules"], Candidates)
-    if stage.request.prune and len(rules):
-        verdicts = stage.launch(PruneJob, _blocks(stage, "training"), Coverage.of(rules, _plan(stage)))
-        rules = rules.take(np.flatnonzero(np.unpackbits(np.bitwise_or.reduce(verdicts))))
-    return {"rules": records.save(stage.url("rules"), rules), "count": len(rules)}
+    """Keep the rules that are needed."""
+    return _preset(stage).prune_rules(stage)
 
 
 def build_model(stage: Stage) -> Result:
     """Weigh the rules, measure the model on rows that it has not seen, and write it with its report."""
-    rules, found = (
-        records.load(stage.result("prune_rules")["rules"], Candidates),
-        stage.result("filter_rules")["by_class"],
-    )
-    return _publish(stage, paper.build_model(rules, found, _plan(stage), _encoding(stage), stage.request.settings()))
+    return _publish(stage, _preset(stage).build_model(stage))
+
+
+def _preset(stage: Stage) -> ModuleType:
+    return import_module(f"patternmill_jobs.mrac.{stage.request.preset}_stages")
 
 
 def _survey(stage: Stage, source: Source) -> Survey:
@@ -170,20 +141,8 @@ def _evaluate(stage: Stage, model: Model) -> Evaluation | None:
         except InputError as error:
             log.warning(f"Accuracy was not measured. {error}")
     elif surveyed["held_out_rows"]:
-        shared = Evaluating(model, _encoding(stage), f"{surveyed['held_out_rows']:,} rows kept out of training")
-        return Evaluation.merged(stage.launch(EvaluateJob, _blocks(stage, "held_out"), shared))
+        shared = Evaluating(model, load_encoding(stage), f"{surveyed['held_out_rows']:,} rows kept out of training")
+        return Evaluation.merged(stage.launch(EvaluateJob, block_urls(stage, "held_out"), shared))
     elif stage.request.holdout:
         log.warning(f"Accuracy was not measured: no row fell into holdout={stage.request.holdout}.")
     return None
-
-
-def _encoding(stage: Stage) -> Encoding:
-    return records.load(stage.result("discretize")["encoding"], Encoding)
-
-
-def _plan(stage: Stage) -> Plan:
-    return records.load(stage.result("count_items")["plan"], Plan)
-
-
-def _blocks(stage: Stage, side: str) -> list[str]:
-    return records.load(stage.result("count_items")["blocks"])[side]

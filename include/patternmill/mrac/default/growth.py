@@ -232,7 +232,7 @@ def _common_rows(bitsets: np.ndarray, chosen: np.ndarray, outside: np.ndarray) -
 
 @kernel
 def shorten(table: Table, goal: Goal, bitsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Judge a rule's items on the whole sample. Returns which of them earn their price, and the rows that hold those."""
+    """Judge a rule's items on the whole sample. Returns which earn their price, and the rows that hold those."""
     kept, length, no_rows = np.ones(len(bitsets), np.bool_), len(bitsets), np.zeros(bitsets.shape[1], np.uint64)
     mask = _common_rows(bitsets, kept, no_rows)
     own = sums_over(table, goal, mask)

@@ -25,8 +25,10 @@ from patternmill.threads import map_threads
 OverTable = Callable[[Pass], np.ndarray]
 """Runs a pass over every block, and adds up the results."""
 
-_RIDGE = 30.0
+_RIDGE, _NOISE_RIDGE = 10.0, 600.0
 _IMITATION_RIDGE = 0.3
+_PRIOR_ROWS = 0.0
+_CR = 0
 _LEAST_WORTH = 0.02
 _PRUNING_ROUNDS = 3
 
@@ -91,7 +93,7 @@ def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune
     """
     terms, valid = candidates.terms, candidates.valid
     fit = Fit(terms, sample.codes, sample.weights)
-    fit.aim(sample.labels == np.arange(terms.classes)[:, None], _RIDGE)
+    fit.aim(sample.labels == np.arange(terms.classes)[:, None], _ridge(fit))
     fit.improve(turns=3)
     fit.aim(softmax(fit.scores), _IMITATION_RIDGE)
     excess = max(1.0, valid.sum() / limits.max_rules)
@@ -101,6 +103,15 @@ def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune
         fit.improve(turns=2)
     kept = (fit.weights > 0) | ~terms.is_rule
     return Counted(terms.weighted(fit.weights).keeping(kept), candidates.counts[:, kept], valid[kept])
+
+
+def _ridge(fit: Fit) -> float:
+    """The noisier the labels, the more of what mining found is chance, and the less a weight should follow them."""
+    shares = np.average(fit.targets, axis=1, weights=fit.row_weights)
+    impurity = np.average((fit.targets * (1 - fit.targets)).sum(axis=0), weights=fit.row_weights)
+    return (_RIDGE + _NOISE_RIDGE * float(impurity / (shares * (1 - shares)).sum()) ** 3) * np.minimum(
+        1, 4 * shares * (1 - shares)
+    )[fit.terms.labels] ** _CR
 
 
 def build_model(
@@ -113,7 +124,8 @@ def build_model(
     fields = terms.left_sides, terms.labels.tolist(), *kept.counts[::-1].tolist(), terms.weights.tolist()
     rules = [rule for rule in map(Rule, *fields) if rule.items and rule.weight > 1e-9]
     rules.sort(key=lambda rule: -rule.weight * rule.count)
-    intercepts, bounds = terms.weights[: terms.classes].tolist(), _bounds(sample, encoding, settings)
+    smoothing = np.log1p(_PRIOR_ROWS * sample.unit / np.array(encoding.class_counts))
+    intercepts, bounds = (terms.weights[: terms.classes] + smoothing).tolist(), _bounds(sample, encoding, settings)
     return Model.build(settings, encoding, rules, link="softmax", intercepts=intercepts, bounds=bounds)
 
 
@@ -121,7 +133,7 @@ def _fitted_to_table(terms: Terms, sample: MiningSample, total: int, over_table:
     """A Newton step with the table's gradient and the sample's curvature, taken as far as the table's loss says."""
     scale = fixed_point(total)
     fit = Fit(terms, sample.codes, sample.table_weights)
-    fit.aim(fit.targets, _RIDGE, pull=over_table(Residuals(terms, scale)) / (scale * sample.unit))
+    fit.aim(fit.targets, _ridge(fit), pull=over_table(Residuals(terms, scale)) / (scale * sample.unit))
     fit.improve(turns=3)
     step = fit.weights - terms.weights
     return terms.weighted(terms.weights + STEP_SHARES[over_table(Losses(terms, step, scale)).argmin()] * step)

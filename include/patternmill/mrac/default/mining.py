@@ -24,14 +24,14 @@ from patternmill.mrac.matching import item_bitsets
 from patternmill.progress import Progress
 from patternmill.threads import thread_count
 
-SHRINKAGE = 0.3
+_SHRINKAGE = 0.03  # for each unit of log(rows): few rows need smaller steps
 SEARCHES_PER_CANDIDATE = 4
-_PRICE = 0.25  # of an item, as a squared z-score, for each unit of log(rows * features)
-_ITEM_MARKUP = 1.3
+_PRICE, _NOISE_PRICE = 0.14, 0.26  # of an item, as a squared z-score, for each unit of log(rows * features)
+_POW = 2
 _LEAST_GAIN = 0.05
 _LARGEST_STEP = 1.5
 _SEARCHES_PER_ROUND = 8
-_PATIENCE, _REWARD = 16, 4  # a class's credit at most, and for a good rule; a search in vain costs 1
+_PATIENCE, _REWARD = 16, 2  # a class's credit at most, and for a good rule; a search in vain costs 1
 _WINDOW_ROWS = 40_000
 _THREADED_CELLS = 50_000
 _THOROUGH = 4
@@ -69,7 +69,9 @@ class _Miner:
             sample.codes.T.copy(), starts, is_number, sample.labels, sample.weights, sample.table_weights
         )
         self.every_row = bitset_of(np.ones(len(sample.labels), bool))
-        self.price = _PRICE * math.log(max(sample.weights.sum() * len(is_number), 1))
+        self.total = float(sample.weights.sum())
+        self.log_size = math.log(max(self.total * len(is_number), 1))
+        self.shrinkage = _SHRINKAGE * math.log(min(max(self.total, 100), 1e6))
 
         shares, totals = sample.class_weights / sample.weights.sum(), np.ones(len(sample.labels))
         self.goals = []
@@ -79,13 +81,14 @@ class _Miner:
                 min_count=(limits.min_count - 0.5) / sample.unit,
                 min_confidence=max(limits.min_confidence * (1 - 1e-6), count / encoding.total),
                 max_length=limits.max_length,
-                item_price=_ITEM_MARKUP * self.price,
+                item_price=(_PRICE + _NOISE_PRICE) * self.log_size,
             )
             self.goals.append(Goal(label, share * totals, totals, demands))
+        self.variances = (self.total * shares * (1 - shares)).tolist()
         self.intercepts = [math.log(share) for share in shares]
         self.weights: dict[tuple[tuple[Item, ...], int], float] = {}
         self.credits = [_PATIENCE if len(is_number) else 0] * len(shares)
-        self.turns, self.recentring, self.searches = cycle(range(len(shares))), cycle(self.goals), 0
+        self.turns, self.recentring, self.searches = cycle(range(len(shares))), cycle(range(len(shares))), 0
 
     def can_go_on(self) -> bool:
         most = self.limits.max_candidates
@@ -101,11 +104,15 @@ class _Miner:
             self.credits[label] = min(self.credits[label] + change, _PATIENCE)
         return len(self.weights) - before
 
-    def _recentre(self, goal: Goal) -> None:
+    def _recentre(self, label: int) -> None:
+        goal = self.goals[label]
         sums = sums_over(self.table, goal, self.every_row)
         step = min(max(sums.gradient / (sums.curvature + 1), -1.0), 1.0)
         vote(goal, self.every_row, step)
         self.intercepts[goal.label] += step
+        unexplained = min(1.0, sums.variance / self.variances[label])
+        price = (_PRICE + _NOISE_PRICE * unexplained**_POW) * self.log_size
+        self.goals[label] = goal._replace(demands=goal.demands._replace(item_price=price))
 
     def _next_search(self) -> _Search:
         label = next(label for label in self.turns if self.credits[label] > 0)
@@ -131,11 +138,13 @@ class _Miner:
         gradient, curvature, lhs_count, hits, variance = sums_over(self.table, goal, found.mask)
         best_weight, key = gradient / (curvature + goal.demands.ridge), (found.items, goal.label)
         is_valid = hits >= max(goal.demands.min_count, goal.demands.min_confidence * lhs_count)
-        pays = gradient * best_weight > _LEAST_GAIN and gradient**2 > self.price * len(found.items) * variance
+        pays = (
+            gradient * best_weight > _LEAST_GAIN and gradient**2 > goal.demands.item_price * len(found.items) * variance
+        )
         has_room = key in self.weights or len(self.weights) < self.limits.max_candidates
         if not (gradient > 0 and is_valid and pays and has_room):
             return False
-        step = min(SHRINKAGE * best_weight, _LARGEST_STEP)
+        step = min(self.shrinkage * best_weight, _LARGEST_STEP)
         vote(goal, found.mask, step)
         self.weights[key] = self.weights.get(key, 0.0) + step
         return True
