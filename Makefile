@@ -2,10 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
+# The Wisconsin diagnostic breast cancer data (Wolberg, Street and Mangasarian), as scikit-learn ships it.
+define WRITE_TUMOURS
+from sklearn.datasets import load_breast_cancer
+tumours = load_breast_cancer(as_frame=True)
+tumours.data.assign(diagnosis=tumours.target_names[tumours.target]).to_csv(".demo/tumours.csv", index=False)
+endef
+export WRITE_TUMOURS
+
 .PHONY: demo up test test-hadoop check bench lock
 
 demo: .venv/installed
-	$(BIN)/python -m patternmill_cli.demo
+	mkdir -p .demo
+	$(BIN)/python -c "$$WRITE_TUMOURS"
+	$(BIN)/patternmill generate wide --rows 30 --items 100000 --out .demo/wide.dat
+	$(BIN)/patternmill run mrac_train --conf '{"data": ".demo/tumours.csv", "target": "diagnosis", "holdout": 0.25}'
+	$(BIN)/patternmill run pampa_hd --conf '{"data": ".demo/wide.dat", "min_count": 20}'
 
 up: .venv/installed
 	$(BIN)/patternmill up

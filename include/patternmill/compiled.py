@@ -1,10 +1,31 @@
 """How kernels are compiled, and the two bit instructions that they share."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import intrinsic
+
+log = logging.getLogger(__name__)
+
+
+class _Notice(event.Listener):
+    """Says, once in a process, why nothing seems to happen."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("patternmill"):
+            self.given = True
+            log.info("Compiling kernels. This happens once; later runs load them from disk.")
+
+    def on_end(self, _ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def completed(pipeline: Pipeline, request: Request) -> Iterator["Run"]:
-    """Run every stage, and lend the finished run so that the command can `deliver` its files.
+    """Run every stage, and lend the finished run so that the command can copy its files.
 
     The run's folder then goes. After a failure or an interruption it stays, and the same command goes on from there.
     """
@@ -43,14 +43,3 @@ def _turn(pipeline: Pipeline, request: Request) -> Iterator[None]:
 
     with FileLock(storage.home() / "locks" / xxhash.xxh3_64_hexdigest(f"{pipeline.name} {request!r}".encode())):
         yield
-
-
-def deliver(url: str, destination: str) -> None:
-    """Put a file of a finished run where the user asked for it, whole or not at all."""
-    import shutil
-
-    from patternmill import storage
-
-    files, path = storage.locate(url)
-    with files.open(path, "rb") as source, storage.writing(destination) as target:
-        shutil.copyfileobj(source, target, 1 << 22)

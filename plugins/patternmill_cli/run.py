@@ -24,7 +24,7 @@ def run(
         raise InputError(f"--conf is not JSON: {error}.") from None
     if not isinstance(values, dict):
         raise InputError('--conf must be a JSON object, such as {"data": "table.csv"}.')
-    with terminal.showing_log("patternmill_jobs"):
+    with terminal.showing_log("patternmill_jobs.launcher"):
         result = run_dag(dag_id, values)
     files = [f"{name}: {url}" for name, url in result.get("files", {}).items()]
     terminal.show([*result["summary"], *files], result, as_json)
