@@ -43,6 +43,11 @@ def test_strings_are_text_unless_pandas_failed_to_read_them_as_numbers():
         list(open_frame(frame).batches(rows=2))
 
 
+def test_bins_made_by_pandas_are_categories():
+    _, rows = content(open_frame(pd.DataFrame({"age": pd.cut([1, 7, 99], [0, 5, 10])})))
+    assert [row["age"] for row in rows] == ["(0, 5]", "(5, 10]", None]
+
+
 def test_arrays_and_rows_are_named_by_position_and_can_be_retyped():
     for data in ([[1, "a"], [2.0, None]], np.array([[1, "a"], [2.0, None]], object)):
         (batch,) = open_frame(data).typed({"x0": "text"}).batches()

@@ -160,6 +160,11 @@ def test_row_names_from_r_and_pandas_become_the_index(header, delimiter, save):
     assert frame.to_dict() == {"S1": {"TP53": 0.5, "NA": 1.5, "007": 2.5}, "S2": {"TP53": 1, "NA": 2, "007": 3}}
 
 
+@pytest.mark.parametrize(("top", "first"), [("outcome\n", "row_names"), ("Phenotypes\nsample,outcome\n", "sample")])
+def test_a_lone_name_above_two_columns_is_told_from_a_title(top, first, rows_of):
+    assert rows_of(top + "S1,case\nS2,control\nS3,case\n")[:2] == [[first, "outcome"], ["S1", "case"]]
+
+
 def test_a_first_row_of_data_is_not_taken_for_a_header(rows_of):
     rows = rows_of("5.1,3.5,setosa\n4.9,3.0,setosa\n6.3,2.5,virginica\n")
     assert rows[:2] == [["column1", "column2", "column3"], [5.1, 3.5, "setosa"]]

@@ -50,11 +50,18 @@ def _is_title(rows: list[Row], at: int, used: int) -> bool:
     cells = sum(map(bool, row))
     if cells >= used or (cells == used - 1 and not row[0]):
         return False
-    if cells == 1 or 2 * cells <= used or row[0].startswith(("#", "!")):
+    below, further = rows[at + 1] if at + 1 < len(rows) else [], rows[at + 2 :]
+    if not any(below) or row[0].startswith(("#", "!")):
         return True
-    below = rows[at + 1 : at + 3]
-    # A blank line, or a row of words above a row with numbers: the header is still to come.
-    return len(below) == 2 and not any(map(_is_number, below[0])) and (not any(below[0]) or has_number(below[1]))
+    if len(row) == cells == used - 1 and (has_number(below) or _recurs(below, further)):
+        return False
+    return 2 * cells <= used or (not has_number(below) and any(map(has_number, further)))
+
+
+def _recurs(row: Row, body: list[Row]) -> bool:
+    """Whether one of the row's words comes again in its column, as a category does and a column's name does not."""
+    words = [(at, cell) for at, cell in enumerate(row) if cell and not _is_number(cell)]
+    return any(other[at : at + 1] == [cell] for at, cell in words for other in body)
 
 
 def has_number(row: Row) -> bool:
@@ -72,11 +79,8 @@ def _is_data(first: Row, body: list[Row]) -> bool:
         return False
     numbers = [float(cell.replace(",", ".")) for cell in first if _is_number(cell)]
     steps = {later > earlier for earlier, later in pairwise(numbers)}
-    recurs = any(
-        cell and not _is_number(cell) and any(row[at : at + 1] == [cell] for row in body)
-        for at, cell in enumerate(first)
-    )
-    return recurs or len(set(numbers)) < len(numbers) or (len(steps) > 1 and not all(map(float.is_integer, numbers)))
+    unordered = len(steps) > 1 and not all(map(float.is_integer, numbers))
+    return unordered or len(set(numbers)) < len(numbers) or _recurs(first, body)
 
 
 def find_decimal(rows: list[Row], likelier: str) -> str:
