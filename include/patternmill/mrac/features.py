@@ -15,6 +15,7 @@ from patternmill.compiled import kernel
 from patternmill.mrac.rows import Kind, Rows
 
 MISSING = 0
+_ROWS_IN_STEP = 512
 
 
 class Item(NamedTuple):
@@ -42,7 +43,7 @@ class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
     def encode(self, rows: Rows, codes: np.ndarray) -> None:
         """Write each row's code into `codes`."""
         if self.kind == "number":
-            _find_intervals(rows.numbers[self.name], self._padded_cuts, codes)
+            _find_intervals(rows.numbers[self.name], self._search_tree, codes)
         else:
             words = rows.words[self.name]
             known, other = self.codes_by_word, self.size - 1
@@ -80,10 +81,11 @@ class Feature(Struct, frozen=True, omit_defaults=True, dict=True):
         return {word: code for category, code in exact.items() for word in _respellings(category)} | exact
 
     @cached_property
-    def _padded_cuts(self) -> np.ndarray:
-        padded = np.full(1 << len(self.cuts).bit_length(), np.inf)
-        padded[: len(self.cuts)] = self.cuts
-        return padded
+    def _search_tree(self) -> np.ndarray:
+        """The cuts, filled up with infinities, as a balanced tree: node 1 is the root, and n has 2n and 2n + 1."""
+        depth = len(self.cuts).bit_length()
+        cuts = np.r_[self.cuts, np.full((1 << depth) - 1 - len(self.cuts), np.inf)]
+        return np.concatenate([[0.0], *(cuts[(1 << low) - 1 :: 2 << low] for low in reversed(range(depth)))])
 
 
 def number_text(number: float) -> str:
@@ -100,12 +102,17 @@ def _respellings(category: str) -> tuple[str, ...]:
 
 
 @kernel
-def _find_intervals(numbers: np.ndarray, cuts: np.ndarray, codes: np.ndarray) -> None:
-    """One binary search for all rows in step, so that no row waits for a branch. `len(cuts)` is a power of two."""
-    for row in range(len(numbers)):
-        codes[row] = MISSING if np.isnan(numbers[row]) else 1
-    step = len(cuts) // 2
-    while step:
-        for row in range(len(numbers)):
-            codes[row] += step * (cuts[np.uint64(max(codes[row] + step - 2, 0))] < numbers[row])
-        step //= 2
+def _find_intervals(numbers: np.ndarray, tree: np.ndarray, codes: np.ndarray) -> None:
+    """Many rows go down the tree in step and without a branch, so that none waits for another."""
+    nodes = np.empty(_ROWS_IN_STEP, np.uint64)
+    for first in range(0, len(numbers), _ROWS_IN_STEP):
+        values, found = numbers[first : first + _ROWS_IN_STEP], codes[first : first + _ROWS_IN_STEP]
+        for row in range(len(values)):
+            nodes[row] = 1
+        width = 1
+        while width < len(tree):
+            for row in range(len(values)):
+                nodes[row] += nodes[row] + np.uint64(tree[nodes[row]] < values[row])
+            width *= 2
+        for row in range(len(values)):  # NaN has gone left at every node, and gets code 0
+            found[row] = nodes[row] - np.uint64(width) + np.uint64(not np.isnan(values[row]))

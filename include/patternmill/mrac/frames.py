@@ -38,6 +38,8 @@ def training_rows(
 def scoring_rows(data: Data, model: Model, positions: dict[str, int]) -> Iterator[Rows]:
     """`positions` says where in `data` each column of the model is, if it is there at all."""
     needed = needed_columns(model)
+    if not needed:
+        return _number_rows(np.empty((len(data), 0)), {})
     places = {name: positions[name] for name in needed if name in positions}
     chosen = list(places.values())
     part = data.take(chosen, axis=1) if isinstance(data, pd.DataFrame) and len(chosen) < data.shape[1] else data

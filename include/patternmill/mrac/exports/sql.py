@@ -32,7 +32,8 @@ def scorer_sql(model: Model, table: str = "data", keep: Sequence[str] = ()) -> s
     ]
     parts, source = [], f"{'.'.join(map(_name, table.split('.')))} AS source"
     for step, columns in steps.items():
-        parts.append(f"patternmill_{step} AS (\n{_select(columns or ['1 AS one'], source)}\n)")
+        # Or SQLite works a column out again at every use.
+        parts.append(f"patternmill_{step} AS MATERIALIZED (\n{_select(columns or ['1 AS one'], source)}\n)")
         source = f"patternmill_{step}"
     return "WITH " + ",\n".join(parts) + f"\n{_select(result, source)}\n"
 
