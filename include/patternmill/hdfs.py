@@ -4,6 +4,7 @@ fsspec's client is mended where it would lose data: it takes a DataNode's error 
 rename for a finished one, and a NameNode that is down for a file that is not there.
 """
 
+import io
 import os
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -92,8 +93,10 @@ class Hdfs(WebHDFS):
             return self._call("OPEN", path=path).content
         return super().cat_file(path, start, end, **options)
 
-    def _open(self, path: str, mode: str = "rb", block_size: int | None = None, **options: Any) -> "_File":
-        return _File(self, path, mode, block_size or (1 << 22 if mode == "rb" else 1 << 25), **options)
+    def _open(self, path: str, mode: str = "rb", block_size: int | None = None, **options: Any) -> Any:
+        if mode == "rb":  # fsspec's own `readline` takes no limit
+            return io.BufferedReader(_File(self, path, mode, block_size or 1 << 22, **options))
+        return _File(self, path, mode, block_size or 1 << 25, **options)
 
 
 class _File(AbstractBufferedFile):

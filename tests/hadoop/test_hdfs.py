@@ -33,7 +33,7 @@ def test_a_file_reads_back_from_any_place(folder, size):
     files, path = storage.locate(f"{folder}/file")
     with files.open(path) as stream:
         stream.seek(size // 3)
-        assert stream.read(10) + stream.read() == content[size // 3 :]
+        assert stream.readline(10) + stream.read() == content[size // 3 :]
 
 
 def test_folders_and_globs_list_their_data_files(folder):
