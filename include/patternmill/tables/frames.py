@@ -48,14 +48,10 @@ def _to_arrow(column: pd.Series | np.ndarray) -> pa.Array:
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # Objects of several types.
-        return _spelled_out(column)
+        return pa.array([None if pd.isna(cell) is True else str(cell) for cell in column], pa.string())
     if isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):  # Intervals from `pandas.cut`.
-        return _spelled_out(column)
+        return pa.array(pd.Categorical(column).rename_categories(str))
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _spelled_out(column: pd.Series | np.ndarray) -> pa.Array:
-    return pa.array([None if pd.isna(cell) is True else str(cell) for cell in column], pa.string())
 
 
 def _kind(column: pa.Array) -> Kind:
