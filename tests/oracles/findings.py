@@ -28,8 +28,12 @@ def short_list(ranked, length):
     def overlap(one, other):
         return Fraction(len(one & other), min(len(one), len(other)))
 
+    def alike(items, rows, members, held):
+        same_rows = 3 * len(rows & held) >= 2 * len(rows | held)
+        return same_rows or (overlap(rows, held) >= 0.5 and overlap(items, members) >= 0.25)
+
     taken = []
     for items, rows in ranked:
-        if not any(overlap(rows, held) >= 0.5 and overlap(items, members) >= 0.25 for members, held in taken):
+        if not any(alike(items, rows, *better) for better in taken):
             taken.append((items, rows))
     return taken[:length]

@@ -50,21 +50,27 @@ def heatmap(
             _draw_scores(axes, _z_scores(numbers)[:, rows])
         axes.axvline(len(holders) - 0.5, color="black", linewidth=1.5)
         axes.set_yticks(range(len(items)), [shorten(name, 48) for name in catalog.item_names(items)], fontsize=8)
-        named = rows if len(rows) <= _NAMED_ROWS else rows[:0]
-        names = [shorten(row if catalog.row_names is None else catalog.row_names[row], 16) for row in named]
-        axes.set_xticks(range(len(named)), names, rotation=90, fontsize=6)
+        _name_rows(axes, rows if len(rows) <= _NAMED_ROWS else rows[:0], catalog)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         shown = f"{len(items)} of {len(pattern.items):,} items, {len(rows)} of {catalog.n_rows:,} rows."
-        axes.set_xlabel(f"{shown} The rows left of the line hold the whole pattern.")
+        axes.figure.supxlabel(f"{shown} The rows left of the line hold the whole pattern.", fontsize=9)
         if association is not None:
             _draw_labels(axes, codes[rows], association.classes, len(items))
 
-    return figure(draw, "Heatmap of the pattern's items over the rows", (11, 1.5 + 0.16 * max(3, len(items))))
+    return figure(draw, "Heatmap of the pattern's items over the rows", (11, 1.8 + 0.16 * len(items)))
 
 
 def _evenly(values: np.ndarray, most: int) -> np.ndarray:
     return values if len(values) <= most else values[np.linspace(0, len(values) - 1, most).astype(int)]
+
+
+def _name_rows(axes: Axes, rows: np.ndarray, catalog: Catalog) -> None:
+    """As plain text, since a hundred ticks are slow to make."""
+    axes.set_xticks([])
+    for place, row in enumerate(rows):
+        name = shorten(row if catalog.row_names is None else catalog.row_names[row], 16) + " "
+        axes.text(place, 0, name, transform=axes.get_xaxis_transform(), rotation=90, size=6, ha="center", va="top")
 
 
 def _z_scores(numbers: np.ndarray) -> np.ndarray:
@@ -81,9 +87,9 @@ def _draw_scores(axes: Axes, scores: np.ndarray) -> None:
 def _draw_labels(axes: Axes, codes: np.ndarray, classes: list[str], n_items: int) -> None:
     """A strip above the map. Labels beyond the palette share a grey with the rows that have none."""
     palette = dict(enumerate(COLOURS[: len(classes)]))
-    strip = axes.inset_axes((0, 1 + 0.3 / n_items, 1, 0.8 / n_items))
-    strip.imshow([[to_rgb(palette.get(code, _OTHER)) for code in codes]], aspect="auto", interpolation="none")
-    strip.set_axis_off()
+    strip = [[to_rgb(palette.get(code, _OTHER)) for code in codes]]
+    axes.imshow(strip, aspect="auto", interpolation="none", extent=(-0.5, len(codes) - 0.5, -0.8, -1.5))
+    axes.set_ylim(n_items - 0.5, -1.5)
     keys = [Patch(color=colour, label=shorten(classes[code], 24)) for code, colour in palette.items()]
     if codes.max() >= len(palette):
         keys.append(Patch(color=_OTHER, label="other or none"))

@@ -49,7 +49,7 @@ def write_report(
         title=title,
         findings=findings,
         catalog=catalog,
-        settings=settings,
+        settings=[[name, str(value)] for name, value in settings.items()],
         alpha=ALPHA,
         names_shown=NAMES_SHOWN,
         leading=leading,

@@ -1,8 +1,8 @@
 """A few leading itemsets, none a near-duplicate of a better one.
 
-Going down a ranking, an itemset is taken unless it shares with one already taken both half of the rows and a quarter of
-the items, each of whichever has fewer. The ranking is never held whole: a pass over the result keeps its best
-`POOL` candidates, and if they are used up before the list is full, another pass brings the next.
+Going down a ranking, an itemset is taken unless it resembles one already taken: they share two thirds of all their
+rows, or half of the rows and a quarter of the items of whichever has fewer. The ranking is never held whole: a pass
+over the result keeps its best `POOL` candidates, and if they run out before the list is full, another pass brings more.
 """
 
 from typing import NamedTuple
@@ -81,11 +81,14 @@ def _before(ranks: np.ndarray, floor: tuple[float, ...]) -> np.ndarray:
 
 def _resemble(block: Itemsets, chosen: np.ndarray, pattern: Pattern) -> np.ndarray:
     if block.rows is None or pattern.rows is None:
-        return _overlap(block.items.take(chosen), pattern.items) >= 1 / 2
-    alike = _overlap(block.rows.take(chosen), pattern.rows) >= 1 / 2
-    alike[alike] = _overlap(block.items.take(chosen[alike]), pattern.items) >= 1 / 4
-    return alike
+        return _overlap(block.items.take(chosen), pattern.items)[0] >= 1 / 2
+    of_fewer, of_both = _overlap(block.rows.take(chosen), pattern.rows)
+    alike = of_fewer >= 1 / 2
+    alike[alike] = _overlap(block.items.take(chosen[alike]), pattern.items)[0] >= 1 / 4
+    return alike | (of_both >= 2 / 3)
 
 
-def _overlap(lists: Lists, other: np.ndarray) -> np.ndarray:
-    return lists.sums(np.isin(lists.values, other, kind="table")) / np.minimum(lists.lengths(), len(other))
+def _overlap(lists: Lists, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What each list shares with the other, as a part of the shorter one and as a part of their union."""
+    shared, lengths = lists.sums(np.isin(lists.values, other, kind="table")), lists.lengths()
+    return shared / np.minimum(lengths, len(other)), shared / (lengths + len(other) - shared)
