@@ -4,6 +4,7 @@ from typing import Any
 
 from airflow.plugins_manager import AirflowPlugin
 
+from patternmill_airflow import backfills  # noqa: F401  (it registers a listener)
 from patternmill_airflow.recording import REPORTS_PATH
 
 
