@@ -106,7 +106,9 @@ def test_figure_5():
 
     def conditional_counts(place):
         group = np.array([[names[item] for item in plan.frequent].index(f_list[place])])
-        table = Strata.of([mining.project(block, plan, group)]).conditional(plan.items[names.index(f_list[place])])
+        table = Strata.of([mining.project(block, plan, group)]).conditional(
+            plan.items[names.index(f_list[place])], np.arange(4)
+        )
         counts = np.array([table.count_items(plan.firsts, label) for label in range(2)])
         earlier = {name: counts[:, names.index(name)].sum() for name in f_list[:place]}
         return {name: n for name, n in earlier.items() if n >= 2}, counts[:, names.index(f_list[place])].tolist()

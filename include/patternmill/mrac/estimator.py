@@ -98,6 +98,7 @@ class MRACClassifier(ClassifierMixin, BaseEstimator):
         """Rows without a label are left out. A whole-number weight counts as so many copies of the row."""
         settings, data, target = self._settings(), _as_table(X), getattr(y, "name", None)
         classes, labels, label_type = frames.label_words(_as_labels(y, data))
+        _refuse_continuous(classes)
         weights, unit = frames.whole_weights(sample_weight, len(data))
         named = () if self.categorical is None else self.categorical
         blocks, columns = frames.training_rows(data, [named] if isinstance(named, str) else named, labels, weights)
@@ -221,13 +222,15 @@ def _as_table(X: Any) -> frames.Data:
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def _as_labels(y: Any, data: frames.Data) -> np.ndarray:
+def _as_labels(y: Any, data: frames.Data) -> np.ndarray | pd.Series:
     if y is None:
         raise InputError("MRACClassifier requires y to be passed, but the target y is None.")
     is_plain = isinstance(getattr(y, "dtype", np.dtype(int)), np.dtype)
-    labels = column_or_1d(y, warn=True) if is_plain else np.asarray(y, object)
+    labels = column_or_1d(y, warn=True) if is_plain else pd.Series(y)
     check_consistent_length(data, labels)
-    present = labels[~pd.isna(labels)]
-    if labels.dtype.kind in "fc" and type_of_target(present if len(present) else labels, "y") == "continuous":
-        raise InputError("Unknown label type: y is continuous. Pass classes, or bin it.")
     return labels
+
+
+def _refuse_continuous(classes: np.ndarray) -> None:
+    if classes.dtype.kind in "fc" and type_of_target(classes, "y") == "continuous":
+        raise InputError("Unknown label type: y is continuous. Pass classes, or bin it.")

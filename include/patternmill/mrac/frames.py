@@ -69,9 +69,14 @@ def _number_rows(matrix: np.ndarray, places: dict[str, int]) -> Iterator[Rows]:
         yield Rows(numbers, {}, no_labels(len(block)), np.ones(len(block), np.int64))
 
 
-def label_words(y: np.ndarray) -> tuple[np.ndarray, Words, LabelType]:
-    """The sorted classes, each row's label as a word, and the type that a saved model gives the labels back in."""
-    index, classes = pd.factorize(y, sort=True)
+def label_words(y: np.ndarray | pd.Series) -> tuple[np.ndarray, Words, LabelType]:
+    """The classes, each row's label as a word, and the type that a saved model gives the labels back in."""
+    index, distinct = pd.factorize(y)
+    classes = np.asarray(distinct)
+    if not len(classes):
+        raise InputError("Input y contains NaN or None in every row. Pass labels.")
+    if classes.dtype == object and len({isinstance(label, str) for label in classes}) > 1:
+        raise InputError("y mixes text with other values. Pass labels of one type.")
     kind = pd.api.types.infer_dtype(classes)
     types: dict[str, LabelType] = {"integer": "integer", "floating": "float", "boolean": "boolean"}
     texts = [str(label).removesuffix(".0") if kind == "floating" else str(label) for label in classes]

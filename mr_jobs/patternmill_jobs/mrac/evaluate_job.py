@@ -4,6 +4,7 @@ The driver adds the tallies up.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -15,12 +16,16 @@ from patternmill_jobs import records
 from patternmill_jobs.block_job import BlockJob
 
 
-class Evaluating(Struct):
+class Evaluating(Struct, dict=True):
     """`encoding` is that of the blocks."""
 
     model: Model
     encoding: Encoding
     method: str
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.model)
 
 
 class EvaluateJob(BlockJob):
@@ -28,7 +33,7 @@ class EvaluateJob(BlockJob):
 
     def map_block(self, url: str) -> Iterator[tuple[int, Evaluation]]:
         shared = self.shared
-        yield 0, Scorer(shared.model).evaluate(records.load(url, Block), shared.encoding, shared.method)
+        yield 0, shared.scorer.evaluate(records.load(url, Block), shared.encoding, shared.method)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,7 @@ def check(stage: Stage) -> dict[str, Any]:
     request = stage.request
     model, table = Model.load(request.model), open_table(request.data)
     scoring = Scoring(model, table, request.id_column, request.reasons, request.model_version, folder="")
-    scoring.predictor()
-    return {"scoring": records.save(stage.url("scoring"), scoring), "rules": len(model.rules)}
+    return {"scoring": records.save(stage.url("scoring"), scoring), "columns": scoring.predictor.schema.names}
 
 
 def score(stage: Stage) -> dict[str, Any]:
@@ -30,7 +29,7 @@ def score(stage: Stage) -> dict[str, Any]:
     scoring.folder = stage.url("parts")
     parts = stage.launch(ScoreJob, list(enumerate(even_splits(scoring.table, stage.request.workers))), scoring)
     url = stage.url(f"predictions.{stage.request.output_format}")
-    rows = write_batches(url, _batches(parts), scoring.predictor().schema)
+    rows = write_batches(url, _batches(parts), scoring.predictor.schema)
     storage.remove(scoring.folder)
     return {
         "metrics": {"rows": rows},

@@ -8,6 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
+import pyarrow as pa
 from msgspec.structs import replace
 
 from patternmill.errors import InputError
@@ -76,6 +77,7 @@ def count_items(stage: Stage) -> Result:
     counted = stage.launch(
         CountJob, splits, Counting(source, encoding, stage.url("blocks"), _kept.pop(stage.run, None))
     )
+    pa.default_memory_pool().release_unused()  # the parsed rows, before the miners ask for as much again
     blocks = {side: sorted(url for part in counted for url in getattr(part, side)) for side in ("training", "held_out")}
     items = _preset(stage).keep_counts(stage, sum(part.counts for part in counted))
     return {"blocks": records.save(stage.url("block-list"), blocks), **items}

@@ -13,20 +13,25 @@ from patternmill.mrac.encoding import Block
 from patternmill.mrac.matching import item_bitsets
 
 _WORD = 64
+_STRETCH = 2048
 _WORTH_A_WORD = 32  # rows of one weight
 
 
 class Conditional(NamedTuple):
-    """`codes[feature, row]`, padded with rows of missing values; and the class and the row weight of each word."""
+    """`codes[feature, row]`, padded with rows of missing values; and the class and the row weight of each word.
+
+    Only the codes of `features` are filled in.
+    """
 
     codes: np.ndarray
+    features: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
 
     def count_items(self, firsts: np.ndarray, label: int) -> np.ndarray:
         """Each item number's weight among the rows of one class."""
         first, end = np.searchsorted(self.labels, [label, label + 1])
-        return _count_words(self.codes, self.weights, firsts, first, end)
+        return _count_words(self.codes, self.features, self.weights, firsts, first, end)
 
 
 class Strata(NamedTuple):
@@ -45,15 +50,16 @@ class Strata(NamedTuple):
         rows, weights = _split_rare_weights(block.weights)
         labels = block.labels[rows]
         order = np.argsort(labels, kind="stable")
-        labels, weights = labels[order], weights[order]
+        rows, labels, weights = rows[order], labels[order], weights[order]
         ends = np.flatnonzero(np.r_[(labels[1:] != labels[:-1]) | (weights[1:] != weights[:-1]), True])
-        return cls(block.codes.take(rows[order], axis=1), ends + 1, labels[ends].astype(np.int64), weights[ends])
+        codes = _gather(block.codes, np.arange(len(block.codes)), rows)
+        return cls(codes, ends + 1, labels[ends].astype(np.int64), weights[ends])
 
-    def conditional(self, item: np.ndarray) -> Conditional:
+    def conditional(self, item: np.ndarray, features: np.ndarray) -> Conditional:
         """`item` has the fields of an `Item`."""
         holders = item_bitsets(self.codes, item.reshape(1, -1))[0]
         rows, strata = _list_rows(holders, self.ends)
-        return Conditional(_gather(self.codes, rows), self.labels[strata], self.weights[strata])
+        return Conditional(_gather(self.codes, features, rows), features, self.labels[strata], self.weights[strata])
 
 
 def _split_rare_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,22 +96,30 @@ def _list_rows(holders: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @kernel
-def _gather(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _gather(codes: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Row -1 is all missing. The rows go by stretches that stay in the processor's cache for all features."""
     gathered = np.empty((len(codes), len(rows)), codes.dtype)
-    for feature in range(len(codes)):
-        source, target = codes[feature], gathered[feature]
-        for place in range(len(rows)):
-            target[place] = source[np.uint64(rows[place])] if rows[place] >= 0 else 0
+    for first in range(0, len(rows), _STRETCH):
+        stretch = rows[first : first + _STRETCH]
+        padded = False
+        for row in stretch:
+            padded |= row < 0
+        for feature in features:
+            source, target = codes[feature], gathered[feature, first : first + _STRETCH]
+            for place in range(len(stretch)):
+                target[place] = 0 if padded and stretch[place] < 0 else source[np.uint64(stretch[place])]
     return gathered
 
 
 @kernel
-def _count_words(codes: np.ndarray, weights: np.ndarray, firsts: np.ndarray, first: int, end: int) -> np.ndarray:
+def _count_words(
+    codes: np.ndarray, features: np.ndarray, weights: np.ndarray, firsts: np.ndarray, first: int, end: int
+) -> np.ndarray:
     counts = np.zeros(firsts[-1], np.int64)
-    for word in range(first, end):
-        weight = weights[word]
-        for feature in range(len(codes)):
-            start = np.uint64(firsts[feature])
-            for row in range(np.uint64(_WORD * word), np.uint64(_WORD * word + _WORD)):
-                counts[start + codes[feature, row]] += weight
+    for feature in features:
+        column, tally = codes[feature], counts[firsts[feature] :]
+        for word in range(first, end):
+            weight, start = weights[word], np.uint64(_WORD * word)
+            for bit in range(_WORD):
+                tally[column[start + np.uint64(bit)]] += weight
     return counts

@@ -52,10 +52,23 @@ class Plan(Struct):
         items = np.stack([features, codes, codes, np.zeros_like(codes)], axis=1)
         return cls(firsts, items, counts, frequent, encoding.class_counts, encoding.unit, thresholds)
 
+    def orders(self) -> list[np.ndarray]:
+        """For each class, the items that are frequent in it, by falling count outside it.
+
+        A left side is found from its last item. The paper orders by the count in all classes; this order leaves fewer
+        rules that only a subset without that item makes redundant.
+        """
+        counts = self.counts[:, self.frequent]
+        totals, orders = counts.sum(axis=0), []
+        for positives in counts:
+            order = np.argsort(positives - totals, kind="stable")
+            orders.append(self.frequent[order[positives[order] >= self.thresholds.min_count]])
+        return orders
+
     def groups(self, count: int) -> list[np.ndarray]:
         """Places in `frequent`, dealt into groups of about equal cost.
 
-        An item's cost grows with its rows, and with the items before it, which its patterns may hold.
+        An item's cost grows with its rows, and with the more frequent items, which its patterns may hold.
         """
         costs = (self.counts[:, self.frequent].sum(axis=0) * np.arange(1, len(self.frequent) + 1)).tolist()
         groups: list[list[int]] = [[] for _ in range(min(count, len(costs)))]

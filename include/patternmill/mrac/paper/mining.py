@@ -1,6 +1,6 @@
 """Parallel FP-Growth (Fig. 4 of the paper): a mapper sends rows to groups of items, and a reducer mines each group.
 
-A left side belongs to its last item in the f-list, its root, so the groups share no work.
+A left side belongs to its last item in `Plan.orders`, its root, so the groups share no work.
 """
 
 from collections.abc import Sequence
@@ -40,12 +40,8 @@ def mine_group(blocks: list[Block], plan: Plan, group: np.ndarray) -> Mined:
     """The group's valid rules, without those that a subset with the same root makes redundant."""
     strata, miner = Strata.of(blocks), _Miner(plan)
     with Progress("Mining rules", total=len(group)) as progress:
-        for place in group.tolist():
-            root = plan.frequent[place]
-            if labels := np.flatnonzero(plan.counts[:, root] >= plan.thresholds.min_count).tolist():
-                table = strata.conditional(plan.items[root])
-                for label in labels:
-                    miner.mine(table, place, label)
+        for root in plan.frequent[group].tolist():
+            miner.mine_root(strata, root)
             progress.advance()
     return Mined(Candidates.concatenate(miner.rules), miner.work)
 
@@ -66,19 +62,33 @@ class _Miner:
     """Once the work is over its limit, goes on with ever shorter rules, only to learn which length would fit."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan, self.orders = plan, plan.orders()
         self.rules: list[Candidates] = []
         self.work = [0]
         self.max_length = plan.thresholds.max_length or len(plan.firsts)
         self.exploded = False
 
-    def mine(self, table: Conditional, place: int, label: int) -> None:
-        plan, root = self.plan, self.plan.frequent[place]
-        positives = int(plan.counts[label, root])
-        negatives = int(plan.counts[:, root].sum()) - positives
-        items = plan.frequent[: place if negatives and self.max_length > 1 else 0][::-1]
-        if len(items):
-            items = items[table.count_items(plan.firsts, label)[items] >= plan.thresholds.min_count]
+    def mine_root(self, strata: Strata, root: int) -> None:
+        plan = self.plan
+        labels = np.flatnonzero(plan.counts[:, root] >= plan.thresholds.min_count).tolist()
+        companions = {label: self._companions(root, label) for label in labels}
+        if labels:
+            features = np.flatnonzero(np.bincount(plan.items[np.concatenate(list(companions.values())), 0]))
+            table = strata.conditional(plan.items[root], features)
+        for label, items in companions.items():
+            counts = table.count_items(plan.firsts, label)
+            self._mine(table, root, label, items[counts[items] >= plan.thresholds.min_count])
+
+    def _companions(self, root: int, label: int) -> np.ndarray:
+        """The items that may join the root in a rule of one class."""
+        order, counts, features = self.orders[label], self.plan.counts[:, root], self.plan.items[:, 0]
+        can_grow = self.max_length > 1 and counts[label] < counts.sum()
+        earlier = order[: int((order == root).argmax()) if can_grow else 0]
+        return earlier[features[earlier] != features[root]]
+
+    def _mine(self, table: Conditional, root: int, label: int, items: np.ndarray) -> None:
+        positives = int(self.plan.counts[label, root])
+        negatives = int(self.plan.counts[:, root].sum()) - positives
         search = self._search(table, items, label)
         level = Nodes.empty(1, 0)
         level.positives[0], level.negatives[0] = positives, negatives
