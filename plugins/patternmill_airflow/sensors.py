@@ -13,6 +13,8 @@ from patternmill_airflow.connection import connect_to_cluster
 from patternmill_airflow.operators import RETRIES, refusing_bad_input
 from patternmill_airflow.waiting import Waiting
 
+# Sooner than this, a busy scheduler may start the next look before the executor has reported the last.
+LEAST_SECONDS_BETWEEN_LOOKS = 5
 MOST_SECONDS_BETWEEN_LOOKS = 30
 
 
@@ -39,7 +41,9 @@ class InputSensor(BaseSensorOperator):
                 return True
             if "data" not in values:
                 raise InputError("data is not set. Pass the file, folder or glob to wait for.")
-            self.poke_interval = min(max(1, waiting.settle_seconds), MOST_SECONDS_BETWEEN_LOOKS)
+            self.poke_interval = min(
+                max(LEAST_SECONDS_BETWEEN_LOOKS, waiting.settle_seconds), MOST_SECONDS_BETWEEN_LOOKS
+            )
             reason = _reason_to_wait(values["data"], waiting, context["task_state_store"])
         self.log.info("%s", f"Waiting: {reason}." if reason else f"{values['data']} has arrived.")
         return not reason

@@ -27,6 +27,10 @@ _FIXED = {
     "mapreduce.client.output.filter": "FAILED",
     "stream.non.zero.exit.is.failure": "true",
 }
+_CURES = {
+    "'PHYSICAL' memory limit": "Pass a higher task_memory.",
+    "Java heap space": "Pass a larger heap in hadoop_settings, such as mapreduce.reduce.java.opts=-Xmx2g.",
+}
 
 
 def run_job(job: type[BlockJob], input_urls: list[str], folder: str, request: Request) -> dict[str, int]:
@@ -41,15 +45,16 @@ def run_job(job: type[BlockJob], input_urls: list[str], folder: str, request: Re
             *(f"-D{name}={value}" for name, value in settings.items()),
             *("-files", f"{code},{Path(task.__file__).as_uri()},{job_file.as_uri()}"),
             *(("-archives", f"{_environment()}#environment") if _environment() else ()),
-            *(word for url in input_urls for word in ("-input", url)),
-            *("-output", f"{folder}/output", "-mapper", f"{command} --mapper"),
+            *("-input", input_urls[0].rpartition("/")[0], "-output", f"{folder}/output"),
+            *("-mapper", f"{command} --mapper"),
             *(("-reducer", f"{command} --reducer", "-partitioner", partitioner.CLASS) if reducers else ()),
             *(word for name, value in _task_variables().items() for word in ("-cmdenv", f"{name}={value}")),
         ]
         try:
             return streaming.submit(arguments, folder)
         except StepFailedException as error:
-            raise StepFailedException(_last_crash(folder) or error.reason) from None
+            cures = [cure for symptom, cure in _CURES.items() if symptom in error.reason]
+            raise StepFailedException("\n".join([_last_crash(folder) or error.reason, *cures])) from None
 
 
 def node_python() -> str:
