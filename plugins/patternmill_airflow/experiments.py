@@ -17,12 +17,9 @@ def form_of_lists(settings: type[Lists]) -> dict[str, Param]:
     params = form(settings)
     for field in settings.fields():
         if field.many:
-            params[field.name].schema["type"] = [
-                "array",
-                "string",
-                *(["number"] * (field.kind in (int, float))),
-                "null",
-            ]
+            types = ["array", "string", *(["number"] if field.kind in (int, float) else []), "null"]
+            default = "\n".join(field.default) or None
+            params[field.name] = Param(default, description=field.description, title=field.name, type=types)
     return params
 
 

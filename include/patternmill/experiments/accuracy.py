@@ -88,7 +88,7 @@ def _folds(data_set: DataSet, labels: np.ndarray, folds: int, seed: int) -> list
     counts = Counter(labels)
     if len(counts) < 2 or max(counts.values()) < folds:
         raise InputError(
-            f"folds={folds} does not fit {data_set.name}, whose {len(labels):,} rows fall into {len(counts):,} classes. "
+            f"folds={folds} does not fit {data_set.name}, whose {len(labels):,} rows have {len(counts):,} classes. "
             "It takes two classes, one with a row for each fold. Check `target`."
         )
     with warnings.catch_warnings():

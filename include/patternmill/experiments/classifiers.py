@@ -1,4 +1,4 @@
-"""The methods of an accuracy study. Each learns all that it needs, such as cut points, from the rows it is fitted on."""
+"""The methods of an accuracy study. Each learns all that it needs, such as cut points, from its training rows."""
 
 from collections.abc import Mapping
 from pkgutil import resolve_name

@@ -18,7 +18,7 @@ from patternmill.tables.formats.parquet import open_parquet
 from patternmill.tables.layout import Layout
 from patternmill.tables.reader import open_table
 
-_GENERATED = re.compile(r"(tall|wide):(\d+)x(\d+)")
+_GENERATED = re.compile(r"tall:(\d+)x(\d+)|wide:(\d+)x(\d+)(?::(0\.\d+))?")
 
 
 def folder() -> Path:
@@ -31,7 +31,7 @@ def fingerprint(data: str) -> str:
 
 
 def prepared(data: str, fraction: float) -> str:
-    """`tall:ROWSxFEATURES` and `wide:ROWSxITEMS` name generated data. A fraction holds each smaller one."""
+    """`tall:ROWSxFEATURES` and `wide:ROWSxITEMS[:DENSITY]` are generated. A fraction holds each smaller one."""
     source = _generated(data)
     if fraction == 1:
         return source
@@ -46,9 +46,12 @@ def prepared(data: str, fraction: float) -> str:
 def _generated(data: str) -> str:
     if not (shape := _GENERATED.fullmatch(data)):
         return data
-    write, suffix = (synthetic.write_tall, "csv") if shape[1] == "tall" else (synthetic.write_wide, "dat")
-    if not (path := folder() / f"{shape[1]}-{shape[2]}x{shape[3]}.{suffix}").exists():
-        write(path, int(shape[2]), int(shape[3]))
+    tall = data.startswith("tall")
+    if not (path := folder() / f"{data.replace(':', '-')}.{'csv' if tall else 'dat'}").exists():
+        if tall:
+            synthetic.write_tall(path, int(shape[1]), int(shape[2]))
+        else:
+            synthetic.write_wide(path, int(shape[3]), int(shape[4]), float(shape[5] or 0.5))
     return str(path)
 
 

@@ -13,7 +13,7 @@ from patternmill.threads import available_cores
 
 
 def describe() -> str:
-    """Times compare only where this is equal. It leaves out the host's name, which a container makes up at each start."""
+    """Times compare only where this is equal. It has no host name, as a container makes one up at each start."""
     processor = platform.machine()
     with suppress(OSError, IndexError):
         processor = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[0]

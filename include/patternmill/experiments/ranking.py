@@ -27,7 +27,7 @@ def rank(scores: pd.DataFrame) -> Ranking:
 
 
 def iman_davenport(ranks: "pd.Series[float]", data_sets: int) -> float:
-    """The p-value of Friedman's chi-squared, turned into an F statistic. Ties share a rank and are not corrected for."""
+    """The p-value of Friedman's chi-squared, turned into an F statistic. As in the paper, ties go uncorrected."""
     methods = len(ranks)
     chi2 = 12 * data_sets / (methods * (methods + 1)) * ((ranks - (methods + 1) / 2) ** 2).sum()
     unexplained = data_sets * (methods - 1) - chi2

@@ -20,7 +20,7 @@ from patternmill.tables.writer import write_batches
 MOST_STAGE_FIGURES = 6
 _TIMES = ["seconds", "fastest", "slowest", "repeats"]
 _WHOLE = ["workers", "min_count", "max_expansions", "repeat", "rounds", "mappers", "reducers", "cores"]
-_WHOLE += ["shuffled_bytes", "peak_memory"]
+_BYTES = ["shuffled_bytes", "peak_memory"]
 
 
 class Section(NamedTuple):
@@ -53,14 +53,14 @@ def rows(table: pd.DataFrame) -> list[list[Any]]:
 
 
 def _whole_numbers(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(**{name: frame[name].astype(float).round().astype("Int64") for name in _WHOLE if name in frame})
+    return frame.assign(**frame.filter([*_WHOLE, *_BYTES]).astype(float).round().astype("Int64"))
 
 
 def _sweep(cells: pd.DataFrame, date: str | None) -> dict[str, Any]:
     day, everything = speedup.newest(speedup.with_speedups(cells), date), speedup.points(cells)
     points = everything.merge(day[speedup.POINT].drop_duplicates())
     first, names = day.iloc[0], speedup.varying(day)
-    columns = [*names, "repeat", "status", "seconds", "mappers", "reducers", "shuffled_bytes", "peak_memory"]
+    columns = [*names, "repeat", "status", "seconds", "mappers", "reducers", *_BYTES]
     listing = Section("Cells", "Memory is in bytes, of the largest task.", day[[*columns, "notes", "error"]])
     return {
         "name": first["sweep"],
@@ -127,7 +127,7 @@ def _stages(points: pd.DataFrame, names: list[str]) -> Section:
         tables.append(_stage_table(series[[*others, "workers"]], seconds))
         if len(series) > 1 and len(figures) < MOST_STAGE_FIGURES:
             figures.append(_stage_figure(series["workers"], seconds, speedup.label(series.iloc[0], others)))
-    note = "The costliest first. A stage that repeats counts with all its rounds. Figures show stages above 2% of the time."
+    note = "The costliest first, each with all its rounds. A figure shows those that take over 2% of the time."
     ours = Section("Stages", note, pd.concat(tables), figures)
     if points["algorithm"].iloc[0] != "mrac":
         return ours

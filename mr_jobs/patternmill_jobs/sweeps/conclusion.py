@@ -21,6 +21,8 @@ def conclude(cells: list[Cell], measured: int) -> dict[str, Any]:
     write_export(files["cells"], recorded)
     ours = recorded[recorded["key"].isin(keys(cells))]
     counts = ours["status"].value_counts().to_dict()
+    if len(ours) < len(cells):
+        counts["not measured with the present data and code"] = len(cells) - len(ours)
     states = ", ".join(f"{count} {status}" for status, count in counts.items())
     headline = f"{name} on {date}: {len(cells)} cells, {measured} run now and {len(cells) - measured} before; {states}"
     faults = _faults(ours)

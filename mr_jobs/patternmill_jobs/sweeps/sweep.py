@@ -70,10 +70,8 @@ def missing(cells: list[Cell]) -> list[Cell]:
 
 def _stands(run: "MlflowRun | None", cell: Cell) -> bool:
     """A cell that failed is tried again, and one that timed out only if it is given more time."""
-    status = run and run.data.tags.get("status")
-    return status == "finished" or bool(
-        run and status == "timed out" and float(run.data.tags["timeout"]) >= cell.timeout
-    )
+    tags = run.data.tags if run else {"status": "absent"}
+    return tags["status"] == "finished" or (tags["status"] == "timed out" and float(tags["timeout"]) >= cell.timeout)
 
 
 def _refusal(cell: Cell) -> str:
@@ -114,7 +112,7 @@ def measure(cell: Cell, lock: int, tags: Mapping[str, str]) -> tuple[Outcome, Re
 
 def _same_kernels(run: "MlflowRun", cell: Cell, identity: Identity) -> bool:
     ways = ("runner", "pruning", "max_expansions")
-    alike = all(run.data.params.get(name) == ((name in cell.axes and str(cell.axes[name])) or None) for name in ways)
+    alike = all(str(run.data.params.get(name)) == str(cell.axes.get(name)) for name in ways)
     return alike and run.data.tags["machine"] == identity.machine
 
 
@@ -122,9 +120,16 @@ def _record(cell: Cell, identity: Identity, tags: Mapping[str, str], outcome: Ou
     tags = {
         **tags,
         history.FORMAT_TAG: history.FORMAT_VERSION,
-        "sweep": cell.sweep, "date": cell.date, "timeout": str(cell.timeout), "code": code_version(),
-        "problem": identity.problem, "fingerprint": identity.fingerprint, "machine": identity.machine,
-        "status": outcome.status, "error": outcome.error, "digest": outcome.digest,
+        "sweep": cell.sweep,
+        "date": cell.date,
+        "timeout": str(cell.timeout),
+        "code": code_version(),
+        "problem": identity.problem,
+        "fingerprint": identity.fingerprint,
+        "machine": identity.machine,
+        "status": outcome.status,
+        "error": outcome.error,
+        "digest": outcome.digest,
     }
     return record_run(
         history.EXPERIMENT,
