@@ -79,6 +79,11 @@ def test_speedup_compares_only_like_with_like(other):
     assert list(points(cell(1, 100), cell(2, 5, **{other: "2026-02-02"}))["speedup"]) == [1, 2]
 
 
+def test_a_curve_never_mixes_two_versions_of_the_code():
+    cells = [cell(1, 9), cell(2, 5), cell(2, 4, code="new", started=1), cell(1, 7, runner="memory")]
+    assert sorted(speedup.newest(history.as_frame(cells))["seconds"]) == [4, 7]
+
+
 def test_the_reference_is_the_fewest_workers_that_finished():
     assert list(points(cell(1, None, status="timed out"), cell(2, 6), cell(4, 4))["speedup"]) == [2, 3]
 

@@ -82,10 +82,10 @@ _CAUSES = {"code": "code", "fingerprint": "data"}
 
 
 def newest(frame: pd.DataFrame, date: str | None = None) -> pd.DataFrame:
-    """One sweep's rows of a date, by default the last. Of a setting measured anew that day, the later measurement."""
+    """One sweep's rows of a date, by default the last. Of a curve, only those of its latest code and data."""
     day = frame[frame["date"] == (date or frame["date"].max())]
-    versions = day["code"] + day["fingerprint"]
-    return day[versions == grouped(day.assign(version=versions), SETTING)["version"].transform("last")]
+    versions, curve = day["code"] + day["fingerprint"], [name for name in SETTING if name != "workers"]
+    return day[versions == grouped(day.assign(version=versions), curve)["version"].transform("last")]
 
 
 def varying(frame: pd.DataFrame) -> list[str]:

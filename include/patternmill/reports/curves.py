@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from patternmill.experiments.speedup import SETTING, grouped, label, speedup, varying
 from patternmill.reports.figures import COLOURS, log_scale, shorten
 
 MOST_TICKS = 10
+MOST_NAMES = 16
 
 
 def _lines(points: pd.DataFrame, along: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -28,7 +29,8 @@ def _finish(axes: Axes, values: "pd.Series[float]", along: str, measure: str) ->
     if along == "max_expansions":
         log_scale(axes, "x")
     if values.nunique() <= MOST_TICKS:
-        axes.set_xticks(ticks := sorted(values.dropna().unique()), [f"{tick:,.12g}" for tick in ticks])
+        ticks = sorted(values.dropna().unique())
+        axes.set_xticks(ticks, [f"{tick:g}" if tick < 1000 else EngFormatter(sep="")(tick) for tick in ticks])
     if along.startswith("min_"):  # as in the papers, the work grows to the right
         axes.invert_xaxis()
     axes.set(xlabel=along, ylabel=measure)
@@ -41,7 +43,9 @@ def _legend(axes: Axes) -> None:
     handles, names = axes.get_legend_handles_labels()
     if names:
         columns = max(1, min(4, 72 // (max(map(len, names)) + 8)))
-        axes.figure.legend(handles[:16], names[:16], loc="outside lower center", ncols=columns, fontsize=8)
+        title = f"{MOST_NAMES} of {len(names)} lines; the table has all" if len(names) > MOST_NAMES else None
+        shown = handles[:MOST_NAMES], names[:MOST_NAMES]
+        axes.figure.legend(*shown, loc="outside lower center", ncols=columns, fontsize=8, title=title)
 
 
 def _bars(axes: Axes, at: Any, middle: Any, low: Any, high: Any, style: dict[str, Any]) -> None:
@@ -87,7 +91,7 @@ def draw_balance(points: pd.DataFrame, axes: Axes) -> None:
     for style, line in _lines(points, "max_expansions"):
         axes.plot(line["max_expansions"], line["longest_mining_task"], **style)
         axes.plot(line["max_expansions"], line["shortest_mining_task"], ":", **{**style, "label": None})
-    _finish(axes, points["max_expansions"], "max_expansions", "longest and shortest (dotted) task, seconds")
+    _finish(axes, points["max_expansions"], "max_expansions", "seconds of the longest task,\nand of the shortest (dotted)")
 
 
 def draw_trend(points: pd.DataFrame, axes: Axes) -> None:

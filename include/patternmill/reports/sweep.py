@@ -94,12 +94,12 @@ def sections(points: pd.DataFrame) -> Iterator[Section]:
     points = points.sort_values(sorted(names, key="workers".__eq__) or "workers")
     if "workers" in names:
         yield _speedup(points, names)
-    yield _stages(points, names)
     for along in ("fraction", "min_support", "min_count", "min_confidence"):
         if points[along].nunique() > 1:
             yield _times(points.dropna(subset=along), along)
     if points["max_expansions"].nunique() > 1:
         yield _expansions(points.dropna(subset="max_expansions"), names)
+    yield _stages(points, names)
 
 
 def _speedup(points: pd.DataFrame, names: list[str]) -> Section:
@@ -129,6 +129,8 @@ def _stages(points: pd.DataFrame, names: list[str]) -> Section:
             figures.append(_stage_figure(series["workers"], seconds, speedup.label(series.iloc[0], others)))
     note = "The costliest first, each with all its rounds. A figure shows those that take over 2% of the time."
     ours = Section("Stages", note, pd.concat(tables), figures)
+    if "workers" not in names:
+        return ours._replace(note="In seconds, each with all its rounds.", table=points[names].join(times))
     if points["algorithm"].iloc[0] != "mrac":
         return ours
     paper = "Table 8. Parallel FP-Growth is mine_rules here, and coverage pruning is prune_rules."
@@ -186,7 +188,7 @@ def _expansions(points: pd.DataFrame, names: list[str]) -> Section:
 
 
 def _trend(points: pd.DataFrame) -> Iterator[Section]:
-    if points.duplicated(speedup.SETTING).any():
+    if len(points := points[points.duplicated(speedup.SETTING, keep=False)]):
         note = (
             f"A setting is marked when even its fastest repeat took {speedup.SLOWER - 1:.0%} longer than the median of "
             f"its last {speedup.BASELINE_ENTRIES} entries, and lies outside their spread."

@@ -4,6 +4,7 @@ from typing import Any
 
 from patternmill import storage
 from patternmill.experiments import history, inputs, speedup
+from patternmill.reports.page import format_value
 from patternmill.reports.sweep import write_export, write_report
 from patternmill_jobs.sweeps.grid import Cell
 from patternmill_jobs.sweeps.sweep import keys
@@ -38,12 +39,15 @@ def conclude(cells: list[Cell], measured: int) -> dict[str, Any]:
 def _times(recorded: Any, ours: Any) -> list[str]:
     points = speedup.points(recorded).merge(ours[speedup.POINT].drop_duplicates())
     names = list(dict.fromkeys([*speedup.varying(points), "workers"]))
-    return [
-        f"{speedup.label(point, names)}: {point['seconds']:.3g} s ({point['fastest']:.3g} to {point['slowest']:.3g}), "
-        f"speedup {point['speedup']:.2f}, utilization {point['utilization']:.2f}"
-        + "".join(f"; {remark}" for remark in (point["notes"], point["slowdown"]) if remark)
-        for _, point in points.sort_values(names).iterrows()
-    ]
+    curves = speedup.grouped(points, speedup.SERIES)["workers"].transform("size") > 1
+    return [_line(point, names, curves[at]) for at, point in points.sort_values(names).iterrows()]
+
+
+def _line(point: Any, names: list[str], on_curve: bool) -> str:
+    spread = f" ({format_value(point['fastest'])} to {format_value(point['slowest'])})" if point["repeats"] > 1 else ""
+    gain = f", speedup {point['speedup']:.2f}, utilization {point['utilization']:.2f}" if on_curve else ""
+    remarks = "".join(f"; {remark}" for remark in (point["notes"], point["slowdown"]) if remark)
+    return f"{speedup.label(point, names)}: {format_value(point['seconds'])} s{spread}{gain}{remarks}"
 
 
 def _faults(ours: Any) -> list[str]:
