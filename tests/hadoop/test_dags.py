@@ -9,7 +9,10 @@ import pytest
 import requests
 
 from patternmill import storage
+from patternmill.synthetic import write_tall
 from patternmill_airflow.deployment import BUNDLE
+from patternmill_jobs.mrac.pipelines import TRAINING
+from patternmill_jobs.run import Run
 from tests.hadoop.applications import applications, states, wait_for_states
 from tests.hadoop.faulty import TOTALS
 from tests.stack import running_stack, wait_for
@@ -79,3 +82,39 @@ def test_a_failing_mapper_shows_its_traceback_in_the_log(stack, tmp_path):
     assert stack.finish("once", run_id) == "failed"
     log = json.dumps(stack.api("GET", f"{task}/logs/1"))
     assert "in map_block" in log and "ZeroDivisionError: on purpose" in log
+
+
+def in_memory(pipeline, **values):
+    run = Run.start(pipeline, pipeline.request.parse({**values, "runner": "memory", "workers": 1}), "expected")
+    return run.complete()
+
+
+def finished_on_hadoop(stack, pipeline, run_id):
+    """The run, and all its jobs. Each of them ran on YARN."""
+    assert stack.finish(pipeline.name, run_id) == "success"
+    run = Run(pipeline, stack.returned(pipeline.name, run_id, "check"))
+    jobs = [
+        job for stage in pipeline.names for manifest in run.manifests(stage) for job in manifest.jobs if job.mappers
+    ]
+    assert states(run.url) == ["FINISHED"] * len(jobs)
+    return run, jobs
+
+
+def trigger_before_the_data(stack, pipeline, **values):
+    """Start a run whose input is still to come, and see its sensor give up its worker slot."""
+    run_id = stack.trigger(pipeline.name, runner="hadoop", workers=2, wait_for="marker", settle_seconds=1, **values)
+    sensor = f"/dags/{pipeline.name}/dagRuns/{run_id}/taskInstances/wait_for_input"
+    wait_for(lambda: stack.api("GET", sensor)["state"] == "up_for_reschedule", "the sensor to wait")
+    return run_id
+
+
+def test_training_on_one_csv_gives_the_model_of_memory(stack, folder, tmp_path):
+    write_tall(local := f"{tmp_path}/table.csv", rows=8_000, features=8)
+    run_id = trigger_before_the_data(stack, TRAINING, data=f"{folder}/table.csv", target="class", preset="paper")
+    storage.copy(local, f"{folder}/table.csv")
+    storage.write_bytes(f"{folder}/_SUCCESS", b"")
+    expected = in_memory(TRAINING, data=local, target="class", preset="paper", report=False)
+    run, jobs = finished_on_hadoop(stack, TRAINING, run_id)
+    assert storage.read_bytes(run.result["files"]["model"]) == storage.read_bytes(expected["files"]["model"])
+    assert expected["metrics"]["rules"] > 10
+    assert (jobs[0].mappers, jobs[0].reducers) == (2, 2)

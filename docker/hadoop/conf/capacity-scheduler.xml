@@ -6,7 +6,7 @@
   <property><name>yarn.scheduler.capacity.root.default.user-limit-factor</name><value>2</value></property>
   <property><name>yarn.scheduler.capacity.root.batch.capacity</name><value>50</value></property>
   <property><name>yarn.scheduler.capacity.root.batch.user-limit-factor</name><value>2</value></property>
-  <property><name>yarn.scheduler.capacity.maximum-am-resource-percent</name><value>0.25</value></property>
+  <property><name>yarn.scheduler.capacity.maximum-am-resource-percent</name><value>0.5</value></property>
 
   <!-- There is no better node to wait for. -->
   <property><name>yarn.scheduler.capacity.node-locality-delay</name><value>-1</value></property>

@@ -10,7 +10,7 @@
     <value>JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,HADOOP_HOST,HADOOP_DATA,PATH,LANG,TZ</value>
   </property>
 
-  <!-- Room for three tasks of 2 GB, and for the masters of one job and of the two before it, which linger. -->
+  <!-- Room for three tasks of 2 GB, and for three application masters, which linger after their jobs. -->
   <property><name>yarn.nodemanager.resource.memory-mb</name><value>${env.HADOOP_MEMORY_MB:-7680}</value></property>
   <property><name>yarn.scheduler.minimum-allocation-mb</name><value>256</value></property>
 
