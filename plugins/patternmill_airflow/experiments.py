@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from airflow.sdk import BaseOperator, Context, Param
-from airflow.sdk.exceptions import AirflowException
 
 from patternmill_airflow.connection import connect_to_cluster
 from patternmill_airflow.forms import form
@@ -41,8 +40,8 @@ class TurnOperator(BaseOperator):
             return self.work(context, lock)
 
     def on_kill(self) -> None:
-        """Airflow calls this in a signal handler, so the exception unwinds `work`."""
-        raise AirflowException(f"{self.task_id} was told to stop.")
+        """Airflow calls this in a signal handler, so this unwinds `work`, past any `except Exception`."""
+        raise SystemExit(f"{self.task_id} was told to stop.")
 
     def show(self, result: Mapping[str, Any]) -> None:
         for line in result["summary"]:

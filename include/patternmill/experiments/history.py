@@ -29,12 +29,13 @@ METRICS = [
 
 def runs(**tags: str) -> Iterator["Run"]:
     """The cells that have these tags. A value holds no quote."""
-    client, page = store.connect(), None
+    client, token = store.connect(), None
     wanted = " and ".join(f"tags.`{tag}` = '{value}'" for tag, value in {FORMAT_TAG: FORMAT_VERSION, **tags}.items())
     experiment = store.experiment_id(client, EXPERIMENT)
-    while page is None or page.token:
-        page = client.search_runs([experiment], wanted, page_token=page and page.token)
-        yield from page
+    while True:
+        yield from (page := client.search_runs([experiment], wanted, page_token=token))
+        if not (token := page.token):
+            return
 
 
 def by_key(**tags: str) -> dict[str, "Run"]:

@@ -90,8 +90,10 @@ def draw_rounds(points: pd.DataFrame, axes: Axes) -> None:
 def draw_balance(points: pd.DataFrame, axes: Axes) -> None:
     for style, line in _lines(points, "max_expansions"):
         axes.plot(line["max_expansions"], line["longest_mining_task"], **style)
-        axes.plot(line["max_expansions"], line["shortest_mining_task"], ":", **{**style, "label": None})
-    _finish(axes, points["max_expansions"], "max_expansions", "seconds of the longest task,\nand of the shortest (dotted)")
+        axes.plot(line["max_expansions"], line["shortest_mining_task"], ":", color=style["color"])
+    _finish(
+        axes, points["max_expansions"], "max_expansions", "seconds of the longest task,\nand of the shortest (dotted)"
+    )
 
 
 def draw_trend(points: pd.DataFrame, axes: Axes) -> None:

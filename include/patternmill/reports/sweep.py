@@ -121,7 +121,10 @@ def _speedup(points: pd.DataFrame, names: list[str]) -> Section:
 def _stages(points: pd.DataFrame, names: list[str]) -> Section:
     times = points.filter(like=STAGE).dropna(axis="columns", how="all")
     times = times[times.sum().sort_values(ascending=False).index].rename(columns=lambda name: name.removeprefix(STAGE))
-    others, tables, figures = [name for name in names if name != "workers"], [], []
+    if "workers" not in names:
+        return Section("Stages", "In seconds, each with all its rounds.", points[names].join(times))
+    others, tables = [name for name in names if name != "workers"], []
+    figures: list[Markup] = []
     for _, series in speedup.grouped(points, speedup.SERIES):
         seconds = times.loc[series.index]
         tables.append(_stage_table(series[[*others, "workers"]], seconds))
@@ -129,8 +132,6 @@ def _stages(points: pd.DataFrame, names: list[str]) -> Section:
             figures.append(_stage_figure(series["workers"], seconds, speedup.label(series.iloc[0], others)))
     note = "The costliest first, each with all its rounds. A figure shows those that take over 2% of the time."
     ours = Section("Stages", note, pd.concat(tables), figures)
-    if "workers" not in names:
-        return ours._replace(note="In seconds, each with all its rounds.", table=points[names].join(times))
     if points["algorithm"].iloc[0] != "mrac":
         return ours
     paper = "Table 8. Parallel FP-Growth is mine_rules here, and coverage pruning is prune_rules."

@@ -74,7 +74,7 @@ def history_name(request: SweepRequest) -> str:
 def grid(request: SweepRequest, date: str) -> list[Cell]:
     """Repeats are the outer loop, so that a slow spell of the machine widens the spread and biases no setting."""
     lists = {name: getattr(request, name) for name in ("data", "fraction", *_AXES)}
-    defaults = {"fraction": [1.0], "runner": ["local"], "workers": _doubling(available_cores())}
+    defaults: dict[str, Any] = {"fraction": [1.0], "runner": ["local"], "workers": _doubling(available_cores())}
     lists = {name: list(dict.fromkeys(values or defaults.get(name, []))) for name, values in lists.items()}
     lists = {"repeat": range(1, (request.repeats or 3) + 1), **{name: some for name, some in lists.items() if some}}
     if (size := math.prod(map(len, lists.values()))) > MOST_CELLS:

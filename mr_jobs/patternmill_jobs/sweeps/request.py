@@ -27,7 +27,7 @@ class Lists(Settings, frozen=True, kw_only=True):
 
 def _listed(value: Any, kind: Any) -> list[Any]:
     """A value a line. Commas part values too, except in free text such as a path."""
-    parts = []
+    parts: list[Any] = []
     for part in value if isinstance(value, list | tuple) else [value]:
         parts += map(str.strip, re.split(r"\n" if kind is str else r"[\s,]", part)) if isinstance(part, str) else [part]
     return [part for part in parts if part != ""]
