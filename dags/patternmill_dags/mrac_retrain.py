@@ -12,7 +12,7 @@ scheduled DAG, `mrac_retrain_<name>`.
 
 import re
 
-from airflow.sdk import DAG
+from airflow.sdk import DAG, CronDataIntervalTimetable
 
 from patternmill_airflow.forms import form
 from patternmill_airflow.retraining.config import read_configs
@@ -51,7 +51,7 @@ for name, fault in {re.sub(r"[^A-Za-z0-9_-]", "_", stem)[:100]: fault for stem, 
     with DAG(
         f"mrac_retrain_{name}.broken",
         description=ascii(fault)[1:-1][:1000],
-        schedule="@daily",
+        schedule=CronDataIntervalTimetable("@daily", "UTC"),  # runs at once, and then each day
         catchup=False,
         is_paused_upon_creation=False,
         tags={"patternmill", "broken config"},

@@ -7,6 +7,8 @@ is never replaced.
 A new champion starts this DAG too, and scores what `[score]` in the model's config names.
 """
 
+from typing import Any
+
 from airflow.sdk import DAG, AssetTriggeredTimetable, TaskGroup
 
 from patternmill_airflow.forms import form
@@ -26,7 +28,7 @@ with DAG(
     is_paused_upon_creation=False,
     tags={"patternmill"},
 ):
-    chosen = ChooseModelOperator(task_id="choose_model", **RETRIES)
+    chosen: Any = ChooseModelOperator(task_id="choose_model", **RETRIES).output
     with TaskGroup("score"):
-        scoring = pipeline_tasks(SCORING, chosen.output["scoring"])
-    DeliverOperator(task_id="deliver", order=chosen.output["order"], scored=scoring.last.output, **RETRIES)
+        scoring = pipeline_tasks(SCORING, chosen["scoring"])
+    DeliverOperator(task_id="deliver", order=chosen["order"], scored=scoring.last.output, **RETRIES)

@@ -51,6 +51,12 @@ def test_a_cut_moves_to_its_nearest_like_and_not_across_a_gap():
     }
 
 
+def test_rules_that_move_together_keep_their_weights_apart():
+    old = model((50, 50.3), [([(0, 2, 3)], 1, 3), ([(0, 3, 3)], 1, 0.5)])
+    new = model((58, 58.4), [([(0, 2, 3)], 1, 3), ([(0, 3, 3)], 1, 0.5)])
+    assert told(old, new) == {("moved cut", "age > 50", "age > 58"), ("moved cut", "age > 50.3", "age > 58.4")}
+
+
 def test_votes_that_grow_with_the_rows_are_not_reweighted():
     small, large = (model((30,), [([(0, 1, 1)], 1, rows / 2)], link="vote", rows=rows) for rows in (100, 1000))
     assert told(small, large) == {("unchanged", "age <= 30", "age <= 30")}

@@ -44,6 +44,7 @@ def write_report(url: str, findings: Findings) -> None:
         **findings._asdict(),
         scores=_scores(findings) if len(findings.tally.sums) > 1 else [],
         classes=_classes(findings),
+        settings=_settings(findings.challenger),
         counts=count_changes(findings.changes),
         drift_figure=figure(lambda axes: _draw_drift(axes, drifts), "Drift of each column", size) if drifts else "",
     )
@@ -64,6 +65,12 @@ def _classes(findings: Findings) -> list[list]:
     sides = [profile.classes.counts for profile in (findings.before, findings.now) if profile]
     labels = sorted(set().union(*sides))
     return [[label, *(side.get(label, 0) / max(sum(side.values()), 1) for side in sides)] for label in labels]
+
+
+def _settings(version: Version) -> list[list[str]]:
+    values = {**version.params, "data": version.params["data"].splitlines(), "fingerprint": version.fingerprint}
+    texts = {name: ", ".join(value) if isinstance(value, list) else value for name, value in values.items()}
+    return [[name, str(text)] for name, text in texts.items() if text not in (None, "")]
 
 
 def _draw_drift(axes: Axes, drifts: list[Drift]) -> None:

@@ -115,7 +115,7 @@ def judge(tally: Tally, metric: str, tolerance: float, has_champion: bool) -> Ve
     champion = f"the champion's {tally.score(metric, CHAMPION):.3f}"
     gain = tally.gain(metric, CHAMPION, CHAMPION_CONFIDENCE)
     if gain.mean < 0:
-        return Verdict(False, f"{scored}, which is worse than {champion}.")
+        return Verdict(False, f"{scored}, which is worse than {champion} by {-gain.mean:.2g}.")
     if gain.at_least < -tolerance:
         doubt = f"it may be worse by {-gain.at_least:.3f}, and the tolerance is {tolerance:g}"
         return Verdict(False, f"{scored}, too close to {champion} to tell: {doubt}.")

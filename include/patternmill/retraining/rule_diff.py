@@ -13,9 +13,10 @@ import numpy as np
 from patternmill.mrac.features import MISSING, Feature, Item
 from patternmill.mrac.model import Model
 
-Kind = Literal["new", "lost", "moved cut", "re-weighted", "unchanged"]
+Kind = Literal["moved cut", "new", "lost", "re-weighted", "unchanged"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 REWEIGHTED = 0.2  # of the larger weight
+MOST_GROWTH = 4  # a rule that covers over this many times the share of rows, or as much less, is another rule
 
 
 class Change(NamedTuple):
@@ -54,9 +55,8 @@ def count_changes(changes: Sequence[Change]) -> dict[str, int]:
 
 
 def describe_changes(changes: Sequence[Change]) -> str:
-    counts = count_changes(changes)
-    counts["with a moved cut"] = counts.pop("moved cut")
-    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
+    counts = [f"{count:,} {kind}" for kind, count in count_changes(changes).items() if count]
+    return ", ".join(counts).replace("moved cut", "with a moved cut") or "none"
 
 
 def _by_shape(model: Model) -> dict[tuple, list[_Placed]]:
@@ -90,16 +90,25 @@ def _pairs(before: list[_Placed], after: list[_Placed]) -> Iterator[tuple[_Place
 
 
 def _distances(before: list[_Placed], after: list[_Placed]) -> Iterator[tuple[float, int, int]]:
-    """For each two rules that overlap: how far their cuts lie apart, each measured by the spread of its like."""
+    """For each two rules that may be one: 0 for equal cuts, or else how far apart their cuts and their weights lie."""
     ranges = np.array([rule.ranges for rule in before + after], float)  # [rule, item, low or high]
     cuts = np.where(np.isfinite(ranges), ranges, 0)
     spreads = np.ptp(cuts, axis=0)
     cuts /= np.where(spreads > 0, spreads, 1)
     later = slice(len(before), None)
-    for old in range(len(before)):
+    for old, rule in enumerate(before):
         overlap = (ranges[old, :, 0] < ranges[later, :, 1]) & (ranges[later, :, 0] < ranges[old, :, 1])
         for new in np.flatnonzero(overlap.all(axis=1)).tolist():
-            yield float(np.abs(cuts[later][new] - cuts[old]).sum()), old, new
+            if rule.ranges == after[new].ranges:
+                yield 0, old, new
+            elif _gap(rule.support, after[new].support) <= 1 - 1 / MOST_GROWTH:
+                moved = np.abs(cuts[later][new] - cuts[old]).sum()
+                yield moved + _gap(rule.strength, after[new].strength), old, new
+
+
+def _gap(first: float, second: float) -> float:
+    """The difference, as a share of the larger."""
+    return abs(first - second) / (max(abs(first), abs(second)) or 1)
 
 
 def _change(old: _Placed | None, new: _Placed | None) -> Change:
@@ -111,6 +120,6 @@ def _change(old: _Placed | None, new: _Placed | None) -> Change:
             return Change("lost", old.label, old.text, "", old.weight, None, reach)
         return Change("new", rule.label, "", rule.text, None, rule.weight, reach)
     larger = max(abs(old.strength), abs(new.strength))
-    kind: Kind = "re-weighted" if abs(new.strength - old.strength) > REWEIGHTED * larger else "unchanged"
+    kind: Kind = "re-weighted" if _gap(old.strength, new.strength) > REWEIGHTED else "unchanged"
     kind = kind if old.ranges == new.ranges else "moved cut"
     return Change(kind, new.label, old.text, new.text, old.weight, new.weight, larger * new.support)

@@ -37,7 +37,8 @@ class Registry:
 
     def versions(self) -> list[Version]:
         """Oldest first."""
-        champion, found, token = self._champion_number(), [], None
+        found: list[Any] = []
+        champion, token = self._champion_number(), None
         while True:
             found += (page := self.client.search_model_versions(f"name = '{self.name}'", 1000, page_token=token))
             if not (token := page.token):

@@ -1,6 +1,5 @@
 """The tasks around a challenger's training: wait and check before it; judge, then announce, after it."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -128,7 +127,7 @@ class OutcomeOperator(BaseOperator):
 
     template_fields = ("decision",)
 
-    def __init__(self, *, decision: Mapping[str, Any], notify: Notify | None = None, **options: Any) -> None:
+    def __init__(self, *, decision: Any, notify: Notify | None = None, **options: Any) -> None:
         super().__init__(**options)
         self.decision, self.notify = decision, notify
 

@@ -16,10 +16,10 @@ def retraining_tasks(config: Config | None = None) -> None:
     """Without a config, the DAG run's params say what to train."""
     notify = config.notify if config else None
     options = {**RETRIES, "on_failure_callback": notify.on_failure if notify else None}
-    data = DataSensor(task_id="wait_and_check", config=config, **options)
+    requests: Any = DataSensor(task_id="wait_and_check", config=config, **options).output
     with TaskGroup("train"):
-        training = pipeline_tasks(TRAINING, data.output["training"], **options)
-    gate = GateOperator(task_id="gate", request=data.output["gate"], trained=training.last.output, **options)
+        training = pipeline_tasks(TRAINING, requests["training"], **options)
+    gate = GateOperator(task_id="gate", request=requests["gate"], trained=training.last.output, **options)
     OutcomeOperator(task_id="promoted", decision=gate.output, outlets=[CHAMPIONS], **options)
     OutcomeOperator(task_id="refused", decision=gate.output, notify=notify, **RETRIES)
 
