@@ -9,6 +9,7 @@ from patternmill.errors import InputError, JobError
 from patternmill_cli import classifier, terminal
 from patternmill_cli.doctor import doctor
 from patternmill_cli.generate import generate
+from patternmill_cli.mine import mine
 from patternmill_cli.models import models
 from patternmill_cli.run import run
 from patternmill_cli.sweeps import sweeps
@@ -27,6 +28,7 @@ app.command()(classifier.predict)
 app.command()(classifier.explain)
 app.command()(classifier.rules)
 app.command()(classifier.evaluate)
+app.command()(mine)
 app.command()(run)
 app.command()(up)
 app.command()(doctor)

@@ -1,0 +1,1 @@
+"""Closed itemsets by PaMPa-HD (Apiletti et al. 2015)."""

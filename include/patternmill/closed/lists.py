@@ -1,0 +1,223 @@
+"""Many short lists of numbers, laid end to end: the sparse form of a relation between two sets."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from patternmill.compiled import kernel
+
+
+class Lists(Struct, tag=True):
+    """List i is `values[starts[i]:starts[i + 1]]`. `starts` is int64 and `values` int32."""
+
+    starts: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of_lengths(cls, lengths: np.ndarray, values: np.ndarray) -> Self:
+        return cls(starts_of(lengths), np.require(values, np.int32, "CW"))
+
+    @classmethod
+    def of(cls, lists: Iterable[Iterable[int]]) -> Self:
+        parts = [list(part) for part in lists]
+        values = [value for part in parts for value in part]
+        return cls.of_lengths(np.array([len(part) for part in parts], np.int64), np.array(values, np.int32))
+
+    @classmethod
+    def singles(cls, values: np.ndarray) -> Self:
+        return cls(np.arange(len(values) + 1), np.require(values, np.int32, "CW"))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) < 2:
+            return parts[0] if parts else cls.of([])
+        lengths = np.concatenate([part.lengths() for part in parts])
+        return cls.of_lengths(lengths, np.concatenate([part.values for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def at(self, index: int) -> np.ndarray:
+        return self.values[self.starts[index] : self.starts[index + 1]]
+
+    def lengths(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    def sums(self, numbers: np.ndarray) -> np.ndarray:
+        """For each list, the sum of the `numbers` that stand in the places of its values."""
+        return np.diff(starts_of(numbers)[self.starts])
+
+    def between(self, first: int, last: int) -> "Lists":
+        starts = self.starts[first : last + 1]
+        return Lists(starts - starts[0], self.values[starts[0] : starts[-1]])
+
+    def take(self, indices: np.ndarray) -> "Lists":
+        return self.unions(Lists.singles(indices), ascending=False)
+
+    def where(self, kept: np.ndarray) -> "Lists":
+        """The same lists with only the values that `kept` marks."""
+        return Lists(starts_of(kept)[self.starts], self.values[kept])
+
+    def lists(self) -> "Lists":
+        return self
+
+    def unions(self, groups: "Lists", ascending: bool = True) -> "Lists":
+        """For each group of indices, its lists joined into one."""
+        return Lists(*_unions(self.starts, self.values, groups.starts, groups.values, ascending))
+
+    def transposed(self, width: int) -> "Lists":
+        """For each value below `width`, the lists that hold it, ascending and once each."""
+        return Lists(*_transposed(self.starts, self.values, width))
+
+    def common(self, groups: "Lists") -> "Lists":
+        """For each group of indices, the values that all its lists hold. Lists are ascending, and groups not empty."""
+        return Lists(*_common(self.starts, self.values, groups.starts, groups.values))
+
+    def frequent(self, groups: "Lists", least: int, weights: np.ndarray | None = None) -> "Lists":
+        """For each group, the values that at least `least` of its lists hold. A group's member counts by its weight."""
+        weights = np.ones(len(groups.values), np.int32) if weights is None else weights
+        return Lists(*_frequent(self.starts, self.values, groups.starts, groups.values, weights, least))
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+@kernel
+def _sort(values: np.ndarray, first: int, last: int) -> None:
+    """Shell's sort of `values[first:last]`. It allocates nothing, which is what counts on lists this short."""
+    gap = 1
+    while 9 * gap < last - first:
+        gap = 3 * gap + 1
+    while gap:
+        for end in range(first + gap, last):
+            value, place = values[end], end
+            while place - gap >= first and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value
+        gap //= 3
+
+
+@kernel
+def _unions(
+    starts: np.ndarray, values: np.ndarray, group_starts: np.ndarray, members: np.ndarray, ascending: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    total = 0
+    for member in members:
+        total += starts[member + 1] - starts[member]
+    new_starts, joined, filled = np.zeros(len(group_starts), np.int64), np.empty(total, np.int32), 0
+    for group in range(len(group_starts) - 1):
+        for index in range(group_starts[group], group_starts[group + 1]):
+            for place in range(starts[members[index]], starts[members[index] + 1]):
+                joined[filled] = values[place]
+                filled += 1
+        new_starts[group + 1] = filled
+        if ascending:
+            _sort(joined, new_starts[group], filled)
+    return new_starts, joined
+
+
+@kernel
+def _transposed(starts: np.ndarray, values: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort. `latest` spots a value that one list repeats."""
+    new_starts, latest = np.zeros(width + 1, np.int64), np.zeros(width, np.int32)
+    for index in range(len(starts) - 1):
+        for place in range(starts[index], starts[index + 1]):
+            new_starts[values[place]] += latest[values[place]] != index + 1
+            latest[values[place]] = index + 1
+    for value in range(width):
+        new_starts[value + 1] += new_starts[value]
+    holders = np.empty(new_starts[width], np.int32)
+    for index in range(len(starts) - 2, -1, -1):
+        for place in range(starts[index], starts[index + 1]):
+            value = values[place]
+            if latest[value] != ~index:
+                latest[value] = ~index
+                new_starts[value] -= 1
+                holders[new_starts[value]] = index
+    return new_starts, holders
+
+
+@kernel
+def keep_common(kept: np.ndarray, first: int, last: int, values: np.ndarray, start: int, end: int) -> int:
+    """Cut `kept[first:last]` down to what `values[start:end]` also holds, and return its new end.
+
+    Both are ascending. The search gallops, so a short list against a long one costs little.
+    """
+    filled = first
+    for place in range(first, last):
+        value, step = kept[place], 1
+        while start < end and values[start] < value:
+            if start + step < end and values[start + step] < value:
+                start, step = start + step, 2 * step
+            else:
+                start, step = start + 1, 1
+        if start < end and values[start] == value:
+            kept[filled] = value
+            filled += 1
+    return filled
+
+
+@kernel
+def _common(
+    starts: np.ndarray, values: np.ndarray, group_starts: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    n_groups, room = len(group_starts) - 1, 0
+    shortest = np.empty(n_groups, np.int64)
+    for group in range(n_groups):
+        best = members[group_starts[group]]
+        for index in range(group_starts[group], group_starts[group + 1]):
+            if starts[members[index] + 1] - starts[members[index]] < starts[best + 1] - starts[best]:
+                best = members[index]
+        shortest[group] = best
+        room += starts[best + 1] - starts[best]
+    new_starts, common, filled = np.zeros(n_groups + 1, np.int64), np.empty(room, np.int32), 0
+    for group in range(n_groups):
+        for place in range(starts[shortest[group]], starts[shortest[group] + 1]):
+            common[filled] = values[place]
+            filled += 1
+        for index in range(group_starts[group], group_starts[group + 1]):
+            member = members[index]
+            if member != shortest[group]:
+                filled = keep_common(common, new_starts[group], filled, values, starts[member], starts[member + 1])
+        new_starts[group + 1] = filled
+    return new_starts, common[:filled]
+
+
+@kernel
+def _frequent(
+    starts: np.ndarray,
+    values: np.ndarray,
+    group_starts: np.ndarray,
+    members: np.ndarray,
+    weights: np.ndarray,
+    least: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    room, width = 1, 0
+    for member in members:
+        room += starts[member + 1] - starts[member]
+        if starts[member + 1] > starts[member]:
+            width = max(width, values[starts[member + 1] - 1] + 1)
+    new_starts, found, filled = np.zeros(len(group_starts), np.int64), np.empty(room, np.int32), 0
+    tally = np.zeros(width, np.int32)
+    for group in range(len(group_starts) - 1):
+        met = filled
+        for index in range(group_starts[group], group_starts[group + 1]):
+            for place in range(starts[members[index]], starts[members[index] + 1]):
+                value = np.uint32(values[np.uint64(place)])
+                found[met] = value
+                met += tally[value] == 0
+                tally[value] += weights[index]
+        for place in range(filled, met):
+            value = np.uint32(found[place])
+            found[filled] = value
+            filled += tally[value] >= least
+            tally[value] = 0
+        new_starts[group + 1] = filled
+        _sort(found, new_starts[group], filled)
+    return new_starts, found[:filled]

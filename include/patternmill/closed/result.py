@@ -1,0 +1,148 @@
+"""What `closed_itemsets` returns."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import psutil
+
+from patternmill.closed.itemsets import Itemsets
+from patternmill.closed.lists import Lists
+from patternmill.closed.transactions import Transactions
+from patternmill.errors import InputError
+from patternmill.storage import Location
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from patternmill.closed.findings.association import Association
+
+Labels = Sequence[Any]
+
+
+class ClosedItemsets:
+    """Closed itemsets, kept as arrays of numbers until their names or rows are asked for."""
+
+    def __init__(self, found: Itemsets, data: Transactions, min_count: int) -> None:
+        self._found, self._data, self.min_count = found, data, min_count
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} closed itemsets in at least {self.min_count:,} of {self._data.catalog.n_rows:,} rows>"
+
+    def __iter__(self) -> Iterator[tuple[tuple[Any, ...], int]]:
+        """Pairs of items and count, in no fixed order."""
+        order = np.argsort(self._found.items.lengths().astype(np.uint16), kind="stable")
+        found = self._found.take(order)
+        return zip(_tuples(found.items, self._item_names()), found.counts.tolist(), strict=True)
+
+    def to_pandas(self, labels: Labels | None = None, rows: bool = True) -> "pd.DataFrame":
+        """The columns `items`, `count`, `support` and `rows`: the most rows first, then the most items.
+
+        `labels` has one label a row, or is a Series indexed by the rows' names. It adds the columns `label`,
+        `label_count`, `p_value` (Fisher's exact test) and `p_adjusted`.
+        """
+        import pandas as pd
+
+        found, catalog, association = self._ordered(), self._data.catalog, self._association(labels)
+        if rows and 8 * int(found.counts.sum()) > psutil.virtual_memory().available:
+            problem = f"The itemsets' {found.counts.sum():,} supporting rows do not fit in memory."
+            raise InputError(f"{problem} Pass rows=False, or stream them to a file with save().")
+        columns: dict[str, Any] = {"items": _column(found.items, self._item_names())}
+        columns |= {"count": found.counts, "support": found.counts / catalog.n_rows}
+        names, listed, tests = _objects(catalog.row_names or range(catalog.n_rows)), [np.empty(0, object)], []
+        for block in found.with_rows(self._data.rows_of) if rows or association else ():
+            assert block.rows is not None
+            listed += [_column(block.rows, names)] if rows else []
+            tests += [association.test(block.rows)] if association else []
+        if rows:
+            columns["rows"] = np.concatenate(listed)
+        if association:
+            columns["label"] = [association.classes[label] for test in tests for label in test.label]
+            columns["label_count"] = np.concatenate([np.zeros(0, np.int64), *(test.label_count for test in tests)])
+            columns["p_value"] = np.exp(np.concatenate([[], *(test.log_p for test in tests)]))
+            columns["p_adjusted"] = np.concatenate([[], *(test.p_adjusted for test in tests)])
+        return pd.DataFrame(columns)
+
+    def save(self, url: Location, labels: Labels | None = None) -> None:
+        """Write the format that the suffix names: .parquet, .csv, .tsv, .jsonl or .gmt."""
+        from patternmill.closed.findings.export import write_itemsets
+
+        blocks = self._ordered().with_rows(self._data.rows_of)
+        write_itemsets(url, lambda: blocks, self._data.catalog, self._association(labels))
+
+    def report(self, url: Location, labels: Labels | None = None, title: str = "Closed itemsets") -> None:
+        """Write one self-contained HTML page: the leading patterns, their heatmaps and their ties to the labels."""
+        from patternmill.closed.findings.survey import survey
+        from patternmill.reports.itemsets import write_report
+
+        found, data = self._ordered(), self._data
+        findings = survey(lambda: found.with_rows(data.rows_of), data.catalog, len(self), self._labels(labels))
+        settings = {"min_count": self.min_count}
+        write_report(url, findings, data.catalog, title=title, settings=settings, rounds=[], cells=data.cells)
+
+    def _ordered(self) -> Itemsets:
+        return self._found.take(self._found.order())
+
+    def _item_names(self) -> np.ndarray:
+        used = np.zeros(len(self._data.rows_of), bool)
+        used[self._found.items.values] = True
+        names = np.empty(len(used), object)
+        names[used] = _objects(self._data.catalog.item_names(np.flatnonzero(used)))
+        return names
+
+    def _labels(self, labels: Labels | None) -> list[str | None] | None:
+        if labels is None:
+            return None
+        import pandas as pd
+
+        catalog = self._data.catalog
+        if isinstance(labels, pd.Series) and catalog.row_names and not isinstance(labels.index, pd.RangeIndex):
+            labels = labels if labels.index.tolist() == catalog.row_names else labels.reindex(catalog.row_names)
+        if len(labels) != catalog.n_rows:
+            raise InputError(f"labels has {len(labels):,} values for {catalog.n_rows:,} rows. Pass one for each row.")
+        return [None if pd.isna(label) else str(label) for label in labels]
+
+    def _association(self, labels: Labels | None) -> "Association | None":
+        from patternmill.closed.findings.association import Association
+
+        texts = self._labels(labels)
+        return None if texts is None else Association(texts, len(self))
+
+
+def _objects(values: Sequence[Any]) -> np.ndarray:
+    return np.fromiter(values, object, len(values))
+
+
+def _column(lists: Lists, names: np.ndarray) -> np.ndarray:
+    with _collector_paused():
+        return np.fromiter(_tuples(lists, names), object, len(lists))
+
+
+def _tuples(lists: Lists, names: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    """Each list as a tuple of names. `zip` makes a whole run of equally long ones with no Python code in between."""
+    lengths = lists.lengths()
+    firsts = np.flatnonzero(np.diff(lengths, prepend=-1)).tolist()
+
+    def run(first: int, last: int) -> Iterator[tuple[Any, ...]]:
+        values = names[lists.values[lists.starts[first] : lists.starts[last]]].tolist()
+        return zip(*[iter(values)] * lengths[first], strict=True)
+
+    return chain.from_iterable(map(run, firsts, [*firsts[1:], len(lists)]))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of new tuples would set off the cycle collector again and again, and none of them is in a cycle."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

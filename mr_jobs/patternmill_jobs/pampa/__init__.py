@@ -1,0 +1,1 @@
+"""PaMPa-HD as jobs and stages."""

@@ -1,0 +1,123 @@
+"""The last stage: streams the tasks' itemsets into one file, the findings and the report."""
+
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from patternmill.closed.catalog import Catalog
+from patternmill.closed.findings.association import Association
+from patternmill.closed.findings.export import write_itemsets
+from patternmill.closed.findings.short_list import as_block
+from patternmill.closed.findings.survey import Findings, survey
+from patternmill.closed.itemsets import Itemsets
+from patternmill.closed.transactions import Transactions
+from patternmill.progress import Progress
+from patternmill_jobs import records
+from patternmill_jobs.pampa.history import History
+from patternmill_jobs.pampa.pipelines import MineRequest
+from patternmill_jobs.run import Stage
+
+log = logging.getLogger("patternmill.mining")
+
+SORTED_UP_TO = 2_000_000  # a larger result is written in the order found, so that memory stays bounded
+_MANY_ROWS = 200_000_000
+_SHOWN = 5
+
+Blocks = Callable[[], Iterator[Itemsets]]
+
+
+def collect(stage: Stage) -> dict[str, Any]:
+    request: MineRequest = stage.request
+    history, min_count = History(stage), stage.result("transpose")["min_count"]
+    total, rounds = min(history.itemsets, request.top_k or history.itemsets), history.rounds()
+    kind = "maximal" if request.maximal else "closed"
+    result: dict[str, Any] = {
+        "metrics": {"itemsets": total, "rounds": len(rounds), "min_count": min_count},
+        "files": {},
+        "summary": [
+            f"{total:,} {kind} itemsets in at least {min_count:,} rows, found in {len(rounds)} round{'s' * (len(rounds) > 1)}."
+        ],
+        "digest": xxhash.xxh3_64_hexdigest(repr(sorted(history.by_count.items())).encode()),
+        "rounds": rounds,
+    }
+    if not request.count_only:
+        _deliver(stage, history, total, result)
+    return result
+
+
+def _deliver(stage: Stage, history: History, total: int, result: dict[str, Any]) -> None:
+    request: MineRequest = stage.request
+    data, labels, files = history.data(), history.labels(), result["files"]
+    found = _found(history, request.top_k)
+    blocks = _with_rows(found, data) if request.rows or labels else found
+    if request.output_format:
+        listed = sum(rows * many for rows, many in history.by_count.items())
+        if blocks is not found and listed > _MANY_ROWS:
+            log.warning(
+                "The itemsets have %s rows in all. --no-rows leaves them out, and is far quicker.", f"{listed:,}"
+            )
+        files["itemsets"] = stage.url(f"itemsets.{request.output_format}")
+        association = Association(labels, total) if labels else None
+        write_itemsets(files["itemsets"], lambda: _watched(blocks(), total), data.catalog, association)
+    if not (request.report or labels):
+        result["summary"] += _lines("The most frequent:", Itemsets.leading(found(), _SHOWN), data.catalog)
+        return
+    findings = survey(blocks if labels or data.catalog.n_rows < 10_000 else found, data.catalog, total, labels)
+    if labels:
+        result["metrics"]["significant"] = findings.significant
+        result["summary"].append(f"{findings.significant:,} go with a label, after correction for the number tested.")
+    if findings.leading:
+        result["summary"] += _lines("Leading patterns:", as_block(findings.leading[:_SHOWN]), data.catalog)
+    if request.report:
+        files["report"] = _report(stage, findings, data, result)
+
+
+def _found(history: History, top_k: int | None) -> Blocks:
+    def stored() -> Iterator[Itemsets]:
+        return (records.load(url, Itemsets) for share in history.shares for url in share.found)
+
+    if top_k is None and history.itemsets > SORTED_UP_TO:
+        return stored
+    whole = Itemsets.leading(stored() if top_k else [Itemsets.join(list(stored()))], top_k or SORTED_UP_TO)
+    return lambda: iter([whole] if len(whole) else [])
+
+
+def _with_rows(found: Blocks, data: Transactions) -> Blocks:
+    return lambda: (part for block in found() for part in block.with_rows(data.rows_of))
+
+
+def _watched(blocks: Iterator[Itemsets], total: int) -> Iterator[Itemsets]:
+    with Progress("Writing itemsets", total=total) as progress:
+        for block in blocks:
+            yield block
+            progress.advance(len(block))
+
+
+def _lines(heading: str, block: Itemsets, catalog: Catalog) -> list[str]:
+    def line(items: np.ndarray, count: int) -> str:
+        more = f" and {len(items) - 3:,} more" if len(items) > 3 else ""
+        return f"  {count:,} rows: {'; '.join(map(str, catalog.item_names(items[:3])))}{more}"
+
+    lines = [line(block.items.at(at), count) for at, count in enumerate(block.counts.tolist())]
+    return [heading, *lines] if lines else []
+
+
+def _report(stage: Stage, findings: Findings, data: Transactions, result: dict[str, Any]) -> str:
+    from patternmill.reports.itemsets import write_report
+
+    typed = stage.run.file.request
+    settings = {
+        field.name: typed[field.name]
+        for field in MineRequest.fields()
+        if getattr(stage.request, field.name) != field.default
+    }
+    settings = {
+        name: ", ".join(value) if isinstance(value, list | tuple) else value for name, value in settings.items()
+    }
+    settings["min_count"] = result["metrics"]["min_count"]
+    url, title = stage.url("report.html"), f"Closed itemsets of {typed['data'].rstrip('/').rpartition('/')[2]}"
+    write_report(url, findings, data.catalog, title=title, settings=settings, rounds=result["rounds"], cells=data.cells)
+    return url
