@@ -126,6 +126,13 @@ class Run:
                 round_number += 1
         return self.result
 
+    def discard(self) -> None:
+        """Remove the run's folder. It is moved aside first, since half a folder would pass for a run to go on with."""
+        files, path = storage.locate(self.url)
+        storage.remove(f"{self.url}.discarded")
+        files.mv(path, f"{path}.discarded")
+        storage.remove(f"{self.url}.discarded")
+
     def kill_jobs(self) -> None:
         """End whatever this run has on YARN. Local tasks end with their driver by themselves."""
         if self.request.runner == "hadoop":

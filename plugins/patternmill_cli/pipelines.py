@@ -1,8 +1,9 @@
 """Runs a pipeline from a command."""
 
+import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from patternmill.errors import InputError
@@ -19,7 +20,6 @@ def completed(pipeline: Pipeline, request: Request) -> Iterator["Run"]:
 
     The run's folder then goes. After a failure or an interruption it stays, and the same command goes on from there.
     """
-    from patternmill import storage
     from patternmill_jobs.run import Run
 
     with _turn(pipeline, request):
@@ -27,10 +27,31 @@ def completed(pipeline: Pipeline, request: Request) -> Iterator["Run"]:
         try:
             run.complete()
         except InputError:
-            storage.remove(run.url)
+            run.discard()
             raise
         yield run
-        storage.remove(run.url)
+        run.discard()
+
+
+def check_places(outputs: dict[str, str], *inputs: str) -> None:
+    """Before the work is done, refuse to write over a folder, over what is being read, or twice to one place."""
+    from patternmill import storage
+    from patternmill.tables.sources import list_files
+
+    def place(url: str) -> str:
+        return os.path.realpath(storage.locate(url)[1]) if storage.is_local(url) else url
+
+    taken: dict[str, str] = {}
+    for source in inputs:
+        with suppress(InputError):  # Whatever reads a missing input reports it.
+            taken |= dict.fromkeys(map(place, list_files(source)), "an input")
+    for name, url in outputs.items():
+        files, path = storage.locate(url)
+        if files.isdir(path):
+            raise InputError(f"{name}={url!r} is a folder. Name a file.")
+        if place(url) in taken:
+            raise InputError(f"{name}={url!r} is also {taken[place(url)]}, which would be lost. Name another file.")
+        taken[place(url)] = f"the {name}"
 
 
 @contextmanager
