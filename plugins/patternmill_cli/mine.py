@@ -8,7 +8,7 @@ from msgspec import structs
 from patternmill.errors import InputError
 from patternmill_cli import terminal
 from patternmill_cli.flags import AsJson, with_flags
-from patternmill_cli.pipelines import completed
+from patternmill_cli.pipelines import check_places, completed
 from patternmill_jobs.pampa.pipelines import MINING, MineRequest
 
 
@@ -28,6 +28,7 @@ def mine(
     if request.count_only and places:
         raise InputError("count_only keeps no itemsets, so there is nothing for out or report. Pass one or the other.")
     request = structs.replace(request, output_format=_checked_suffix(request, out, report), report=bool(report))
+    check_places({name: url for name, url in (("out", out), ("report", report)) if url}, *request.sources())
     with completed(MINING, request) as run:
         result = run.result
         for name, place in places.items():

@@ -10,13 +10,16 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct
 
 from patternmill.closed.baskets import Baskets, cut_baskets, natural_order, tidlist_items, with_same_rows
+from patternmill.closed.catalog import Catalog
 from patternmill.closed.columns import Cells, column_groups, with_binning_for
 from patternmill.closed.options import Options
 from patternmill.closed.transactions import Transactions
 from patternmill.errors import InputError
+from patternmill.tables.arrays import from_strings, to_numbers
 from patternmill.tables.kinds import Kind
 from patternmill.tables.table import SPLIT_BYTES, Split, Table
 
@@ -126,6 +129,25 @@ class Source(Struct):
                 name or "" for name in texts.get(self.name_column or "", next(iter(texts.values())))
             ]
         return data, labels
+
+    def values(self, catalog: Catalog, items: np.ndarray) -> np.ndarray:
+        """For each item, the numbers that it is a bin of, read again from the file. NaN where there are none."""
+        names = catalog.feature_names(items)
+        binned = sorted({name for name, low in zip(names, catalog.bounds[items, 0], strict=True) if not np.isnan(low)})
+        found: dict[str, list[np.ndarray]] = {name: [] for name in binned}
+        for batch in (self.table if self.transposed else self.table.select(binned)).batches() if binned else ():
+            for name, numbers in self._numbers(batch, binned):
+                found[name].append(numbers)
+        lines = [np.concatenate([[], *found.get(name, [])]) for name in names]
+        unknown = np.full(catalog.n_rows, np.nan)  # Also for a name that several features share.
+        return np.array([line if len(line) == catalog.n_rows else unknown for line in lines])
+
+    def _numbers(self, batch: pa.RecordBatch, features: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+        if not self.transposed:
+            return zip(features, map(to_numbers, batch.columns), strict=True)
+        batch = batch.filter(pc.is_in(batch.column(self.name_column), from_strings(features)))
+        samples = [to_numbers(column) for column in batch.drop_columns([self.name_column]).columns]
+        return zip(batch.column(self.name_column).to_pylist(), np.column_stack(samples), strict=True)
 
 
 def _settled(table: Table, options: Options) -> Options:

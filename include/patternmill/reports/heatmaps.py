@@ -26,7 +26,7 @@ Lookup = Callable[[np.ndarray], np.ndarray]
 def heatmap(
     pattern: Pattern, catalog: Catalog, association: Association | None, cells: Lookup, values: Lookup | None
 ) -> Markup:
-    items = _evenly(pattern.items, MAX_ITEMS)
+    items = items_shown(pattern)
     held = cells(items)
     inside = np.zeros(catalog.n_rows, bool)
     inside[cells(pattern.items).all(axis=0) if pattern.rows is None else pattern.rows] = True
@@ -59,6 +59,10 @@ def heatmap(
             _draw_labels(axes, codes[rows], association.classes, len(items))
 
     return figure(draw, "Heatmap of the pattern's items over the rows", (11, 1.8 + 0.16 * len(items)))
+
+
+def items_shown(pattern: Pattern) -> np.ndarray:
+    return _evenly(pattern.items, MAX_ITEMS)
 
 
 def _evenly(values: np.ndarray, most: int) -> np.ndarray:

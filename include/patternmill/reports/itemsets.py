@@ -15,7 +15,7 @@ from patternmill.closed.findings.export import to_batch
 from patternmill.closed.findings.short_list import Pattern, as_block
 from patternmill.closed.findings.survey import Findings, surprise
 from patternmill.reports.figures import figure, log_scale
-from patternmill.reports.heatmaps import Lookup, heatmap
+from patternmill.reports.heatmaps import Lookup, heatmap, items_shown
 from patternmill.reports.page import write_page
 from patternmill.storage import Location
 
@@ -39,6 +39,8 @@ def write_report(
     values: Lookup | None = None,
 ) -> None:
     """`cells(items)` says which rows hold each item, and `values(items)` gives the numbers behind each item's bin."""
+    if values is not None and findings.leading:
+        values = _fetched(values, np.concatenate([items_shown(pattern) for pattern in findings.leading[:HEATMAPS]]))
     draw = partial(heatmap, catalog=catalog, association=findings.association, cells=cells, values=values)
     leading = _describe(findings.leading, findings, catalog)
     for pattern, facts in zip(findings.leading[:HEATMAPS], leading, strict=False):
@@ -66,6 +68,13 @@ def write_report(
             if len(rounds) > 1
         ],
     )
+
+
+def _fetched(lookup: Lookup, items: np.ndarray) -> Lookup:
+    """Look all the items up at once, since that may mean reading the input again."""
+    known = np.unique(items)
+    lines = lookup(known)
+    return lambda some: lines[np.searchsorted(known, some)]
 
 
 def _describe(patterns: list[Pattern], findings: Findings, catalog: Catalog) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from patternmill.closed.findings.export import write_itemsets
 from patternmill.closed.findings.short_list import as_block
 from patternmill.closed.findings.survey import Findings, survey
 from patternmill.closed.itemsets import Itemsets
+from patternmill.closed.source import Source
 from patternmill.closed.transactions import Transactions
 from patternmill.progress import Progress
 from patternmill_jobs import records
@@ -24,6 +26,7 @@ log = logging.getLogger("patternmill.mining")
 
 SORTED_UP_TO = 2_000_000  # a larger result is written in the order found, so that memory stays bounded
 _MANY_ROWS = 200_000_000
+_REREAD_BYTES = 64 << 20  # the heatmaps of a larger input show which cells are set, and not their values
 _SHOWN = 5
 
 Blocks = Callable[[], Iterator[Itemsets]]
@@ -34,12 +37,11 @@ def collect(stage: Stage) -> dict[str, Any]:
     history, min_count = History(stage), stage.result("transpose")["min_count"]
     total, rounds = min(history.itemsets, request.top_k or history.itemsets), history.rounds()
     kind = "maximal" if request.maximal else "closed"
+    effort = f"{len(rounds)} round{'s' * (len(rounds) > 1)}"
     result: dict[str, Any] = {
         "metrics": {"itemsets": total, "rounds": len(rounds), "min_count": min_count},
         "files": {},
-        "summary": [
-            f"{total:,} {kind} itemsets in at least {min_count:,} rows, found in {len(rounds)} round{'s' * (len(rounds) > 1)}."
-        ],
+        "summary": [f"{total:,} {kind} itemsets in at least {min_count:,} rows, found in {effort}."],
         "digest": xxhash.xxh3_64_hexdigest(repr(sorted(history.by_count.items())).encode()),
         "rounds": rounds,
     }
@@ -55,13 +57,13 @@ def _deliver(stage: Stage, history: History, total: int, result: dict[str, Any])
     blocks = _with_rows(found, data) if request.rows or labels else found
     if request.output_format:
         listed = sum(rows * many for rows, many in history.by_count.items())
-        if blocks is not found and listed > _MANY_ROWS:
+        if request.rows and listed > _MANY_ROWS:
             log.warning(
                 "The itemsets have %s rows in all. --no-rows leaves them out, and is far quicker.", f"{listed:,}"
             )
         files["itemsets"] = stage.url(f"itemsets.{request.output_format}")
         association = Association(labels, total) if labels else None
-        write_itemsets(files["itemsets"], lambda: _watched(blocks(), total), data.catalog, association)
+        write_itemsets(files["itemsets"], lambda: _watched(blocks(), total), data.catalog, association, request.rows)
     if not (request.report or labels):
         result["summary"] += _lines("The most frequent:", Itemsets.leading(found(), _SHOWN), data.catalog)
         return
@@ -119,5 +121,16 @@ def _report(stage: Stage, findings: Findings, data: Transactions, result: dict[s
     }
     settings["min_count"] = result["metrics"]["min_count"]
     url, title = stage.url("report.html"), f"Closed itemsets of {typed['data'].rstrip('/').rpartition('/')[2]}"
-    write_report(url, findings, data.catalog, title=title, settings=settings, rounds=result["rounds"], cells=data.cells)
+    source: Source = records.load(stage.result("check")["source"], Source)
+    values = partial(source.values, data.catalog) if source.table.size <= _REREAD_BYTES else None
+    write_report(
+        url,
+        findings,
+        data.catalog,
+        title=title,
+        settings=settings,
+        rounds=result["rounds"],
+        cells=data.cells,
+        values=values,
+    )
     return url

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"patternmill.itemsets"
+_COLUMNS_KEY = b"patternmill.columns"
 
 
 def check_output(url: Location) -> None:
@@ -32,35 +34,39 @@ def check_output(url: Location) -> None:
 
 
 def write_itemsets(
-    url: Location, blocks: Callable[[], Iterable[Itemsets]], catalog: Catalog, association: Association | None = None
+    url: Location,
+    blocks: Callable[[], Iterable[Itemsets]],
+    catalog: Catalog,
+    association: Association | None = None,
+    rows: bool = True,
 ) -> int:
-    """Write the format that the suffix names, and return the number of itemsets."""
+    """Write the format that the suffix names, and return the number of itemsets. `rows=False` omits that column."""
     check_output(url)
     if suffixes(url)[0] == ".gmt":
         return _write_gene_sets(url, blocks(), catalog, association)
-    batches = (to_batch(block, catalog, association) for block in blocks())
-    first = next(batches, None)
-    if first is None:
-        first = to_batch(Itemsets(Lists.of([]), np.zeros(0, np.int64), Lists.of([])), catalog, association)
-    schema = first.schema.with_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
-    return writer.write_batches(url, chain([first], batches), schema)
+    convert = partial(to_batch, catalog=catalog, association=association, rows=rows)
+    schema = convert(Itemsets(Lists.of([]), np.zeros(0, np.int64), Lists.of([]))).schema
+    schema = schema.with_metadata({_VERSION_KEY: str(FORMAT_VERSION), _COLUMNS_KEY: _outline(schema)})
+    return writer.write_batches(url, map(convert, blocks()), schema)
 
 
-def to_batch(block: Itemsets, catalog: Catalog, association: Association | None = None) -> pa.RecordBatch:
+def to_batch(
+    block: Itemsets, catalog: Catalog, association: Association | None = None, rows: bool = True
+) -> pa.RecordBatch:
     columns = {
         "items": _named(block.items, catalog.item_names),
         "count": from_numpy(block.counts),
         "support": from_numpy(block.counts / catalog.n_rows),
     }
-    if block.rows is not None:
+    if block.rows is not None and rows:
         names = catalog.row_names
-        columns["rows"] = _named(block.rows, None if names is None else lambda rows: [names[row] for row in rows])
-        if association is not None:
-            tests = association.test(block.rows)
-            columns["label"] = from_strings(association.classes).take(from_numpy(tests.label))
-            columns["label_count"] = from_numpy(tests.label_count)
-            columns["p_value"] = from_numpy(np.exp(tests.log_p))
-            columns["p_adjusted"] = from_numpy(tests.p_adjusted)
+        columns["rows"] = _named(block.rows, None if names is None else lambda used: [names[row] for row in used])
+    if block.rows is not None and association is not None:
+        tests = association.test(block.rows)
+        columns["label"] = from_strings(association.classes).take(from_numpy(tests.label))
+        columns["label_count"] = from_numpy(tests.label_count)
+        columns["p_value"] = from_numpy(np.exp(tests.log_p))
+        columns["p_adjusted"] = from_numpy(tests.p_adjusted)
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
@@ -102,16 +108,26 @@ def _as_fields(names: Sequence[object]) -> list[str]:
     return writer.neutralise(from_strings([re.sub(r"[\t\r\n]", " ", str(name)) for name in names])).to_pylist()
 
 
+def _outline(schema: pa.Schema) -> bytes:
+    return " ".join(f"{field.name}:{getattr(field.type, 'value_type', field.type)}" for field in schema).encode()
+
+
 def read_itemsets(url: Location) -> "pd.DataFrame":
     """Load a result that was written as Parquet. A damaged file, or one from a newer version, is refused by name."""
     with open_parquet(str(url)) as file:
-        version = (file.schema_arrow.metadata or {}).get(_VERSION_KEY)
+        metadata = file.schema_arrow.metadata or {}
+        version = metadata.get(_VERSION_KEY)
         if version is None:
             raise InputError(f"{url} is not a file of itemsets. Pass one that `patternmill mine --out` wrote.")
         if version != str(FORMAT_VERSION).encode():
             problem = f"{url} has format version {version.decode(errors='replace')}, and this is {FORMAT_VERSION}."
             raise InputError(f"{problem} Upgrade patternmill.")
         table = file.read()
+        table.validate(full=True)
+        # Pages carry checksums, but the footer that describes them does not.
+        is_whole = len(table) == file.metadata.num_rows and not any(column.null_count for column in table.columns)
+        if not is_whole or _outline(table.schema) != metadata.get(_COLUMNS_KEY):
+            raise InputError(f"{url} is damaged: its columns are not as they were written. Mine the data again.")
     frame = table.to_pandas()
     for name in {"items", "rows"}.intersection(table.column_names):
         frame[name] = list(map(tuple, table[name].to_pylist()))
