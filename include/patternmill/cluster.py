@@ -28,7 +28,7 @@ def config_folder() -> Path:
 
 @functools.cache
 def _properties(folder: Path) -> dict[str, str]:
-    properties = {}
+    properties: dict[str, str] = {}
     for file in filter(Path.exists, (folder / f"{part}-site.xml" for part in ("core", "hdfs", "yarn", "mapred"))):
         try:
             entries = ElementTree.parse(file).iter("property")
