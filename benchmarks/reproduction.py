@@ -2,7 +2,8 @@
 
     python -m benchmarks.reproduction [--repeats N] [--report FILE] [SWEEP ...]
 
-It calls the DAG's steps directly, in a home of its own, to save Airflow's few seconds a cell.
+It calls the DAG's steps directly, in a home of its own, to save Airflow's few seconds a cell. If PATTERNMILL_TEST_DATA
+is set, Figs. 6 and 9 use the real breast cancer data in place of their generated stand-in.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import os
 import tempfile
 import time
 
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, public_data
 from patternmill.experiments import history, speedup
 from patternmill.reports.page import format_value
 from patternmill.reports.sweep import rows, sections, write_report
@@ -19,17 +20,28 @@ from patternmill_jobs.sweeps.request import READY_MADE, SweepRequest
 from patternmill_jobs.sweeps.sweep import measure
 from patternmill_jobs.sweeps.turn import turn
 
+ON_BREAST = {"pampa_breast_small": {"min_count": [9, 7, 5, 3]}, "pampa_expansions_small": {}}
+
+
+def real_data(name: str) -> dict[str, object]:
+    if name not in ON_BREAST or "PATTERNMILL_TEST_DATA" not in os.environ:
+        return {}
+    data = str(public_data() / "wide" / "breast_expression.tsv.gz")
+    settings = SweepRequest.parse({"sweep": name.removesuffix("_small"), "data": data}).settings
+    return {"data": data, "settings": settings, **ON_BREAST[name]}
+
 
 def reproduce(name: str, repeats: int) -> None:
-    for cell in grid(SweepRequest.parse({"sweep": name, "repeats": repeats}), time.strftime("%Y-%m-%d")):
+    request = SweepRequest.parse({"sweep": name, "repeats": repeats, **real_data(name)})
+    for cell in grid(request, time.strftime("%Y-%m-%d")):
         with turn() as lock:
             outcome, _ = measure(cell, lock, {})
         if outcome.status != "finished":
             raise SystemExit(f"{name} {cell}: {outcome.status}. {outcome.error}")
     for section in sections(speedup.points(history.cells(name))):
         if section.title != "Stages" or name == "mrac_speedup_small":
-            header = list(section.table)
-            print_table(f"{name}: {section.title}", header, [map(format_value, row) for row in rows(section.table)])
+            title = f"{name} on {request.data[0].rpartition('/')[2]}: {section.title}"
+            print_table(title, list(section.table), [map(format_value, row) for row in rows(section.table)])
 
 
 def main() -> None:

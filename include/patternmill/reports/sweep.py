@@ -163,7 +163,7 @@ def _published_stages(stages: list[str]) -> pd.DataFrame:
 
 def _times(points: pd.DataFrame, along: str) -> Section:
     title = f"Time against {'data size' if along == 'fraction' else along}"
-    table = points[[*speedup.varying(points), *_TIMES, "mappers"]]
+    table = points[[*speedup.varying(points), *_TIMES, "mappers", "notes"]]
     ours = Section(title, "", table, [figure(partial(curves.draw_times, points, along), title)])
     if points["algorithm"].iloc[0] != "mrac":
         return ours._replace(paper=published.PAMPA_FINDINGS["min_count"] if along != "fraction" else "")
@@ -181,7 +181,7 @@ def _expansions(points: pd.DataFrame, names: list[str]) -> Section:
     return Section(
         "Time, rounds and load balance against max_expansions",
         "A task's seconds leave out the start of its process.",
-        points[[*names, *_TIMES, "rounds", *tasks]],
+        points[[*names, *_TIMES, "rounds", *tasks, "notes"]],
         figures,
         f"{published.PAMPA_FINDINGS['max_expansions']} Table II, in seconds:",
         pd.DataFrame(published.PAMPA_BALANCE, columns=["max_expansions", *tasks]),

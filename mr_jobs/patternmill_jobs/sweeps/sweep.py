@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import xxhash
 
-from patternmill import storage
 from patternmill.errors import InputError
 from patternmill.experiments import history, inputs, machine
 from patternmill.threads import available_cores
@@ -84,7 +83,7 @@ def _refusal(cell: Cell) -> str:
     except InputError as error:
         return str(error)
     finally:
-        storage.remove(run.url)
+        run.discard()
     return ""
 
 
