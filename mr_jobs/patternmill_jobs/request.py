@@ -1,5 +1,6 @@
 """What a user asks of a pipeline. A request's fields are at once its flags, its DAG's form and their checks."""
 
+import csv
 import difflib
 import re
 from collections.abc import Mapping
@@ -33,6 +34,11 @@ class Field(NamedTuple):
         many = get_origin(kind) is tuple
         kind = get_args(kind)[0] if many else kind
         return cls(declared.name, meta.description, kind, many, declared.required, declared.default)
+
+
+def listed(value: Any) -> Any:
+    """Text such as `a,b` or `"a,b",c` as a list. Any other value stays as it is."""
+    return next(csv.reader([value], skipinitialspace=True), []) if isinstance(value, str) else value
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from airflow.sdk import Context, conf
 
@@ -21,6 +22,6 @@ def record(context: Context, key: str, *, files: Mapping[str, str], tags: Mappin
     recorded = record_run(dag_id, key, name=run_id, files=files, tags=tags, **run)
     MlflowLink().store(context, recorded.page)
     if "report" in files:
-        server = conf.get("api", "base_url", fallback="").rstrip("/")
-        ReportLink().store(context, f"{server}{REPORTS_PATH}/{recorded.run_id}")
+        prefix = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")  # the port may change
+        ReportLink().store(context, f"{prefix}{REPORTS_PATH}/{recorded.run_id}")
     return recorded.run_id

@@ -6,6 +6,7 @@ from typing import Any
 
 from patternmill.errors import InputError, JobError
 from patternmill_airflow import deployment
+from patternmill_jobs.request import listed
 
 
 def run_dag(dag_id: str, conf: dict[str, Any]) -> dict[str, Any]:
@@ -14,14 +15,14 @@ def run_dag(dag_id: str, conf: dict[str, Any]) -> dict[str, Any]:
     log = deployment.prepare("airflow-run") / f"{uuid.uuid4().hex[:8]}.log"
     # Airflow logs to whatever standard output is when it is imported, until the process ends.
     with redirect_stdout(log.open("w", buffering=1)):
-        dag = _find(dag_id, conf)
+        dag = _find(dag_id)
         failures: list[str] = []
         for task in dag.tasks:
             task.on_failure_callback = [
                 *(task.on_failure_callback or []),
                 lambda context: failures.append(f"{context['ti'].task_id} failed: {context.get('exception')}"),
             ]
-        run = dag.test(run_conf=conf)
+        run = dag.test(run_conf=_fitted(dag, conf))
         if run.state != "success":
             raise JobError("\n".join([*(failures or [f"{dag_id} failed."]), f"Airflow's log is {log}"]))
         results = _results(run)
@@ -30,26 +31,35 @@ def run_dag(dag_id: str, conf: dict[str, Any]) -> dict[str, Any]:
     return {**merged, "summary": summary, "run_id": run.run_id, "log": str(log)}
 
 
-def _find(dag_id: str, conf: dict[str, Any]) -> Any:
-    """The DAG, once its form has accepted `conf`."""
+def _find(dag_id: str) -> Any:
     from airflow.dag_processing.bundles.manager import DagBundlesManager
     from airflow.dag_processing.dagbag import DagBag
-    from airflow.sdk.exceptions import ParamValidationError
 
     bundles = DagBundlesManager().get_all_dag_bundles()
-    dags: dict[str, Any] = {name: dag for bundle in bundles for name, dag in DagBag(bundle.path).dags.items()}
+    dags = {name: dag for bundle in bundles for name, dag in DagBag(bundle.path).dags.items()}
     if dag_id not in dags:
         raise InputError(f"There is no DAG {dag_id!r}. The DAGs are {', '.join(sorted(dags))}.")
-    for name in dags[dag_id].params:
-        param = dags[dag_id].params.get_param(name)
-        if name not in conf and not param.has_value and "null" not in param.schema.get("type", "null"):
-            raise InputError(f"{dag_id} needs {name} in --conf. {param.description}")
-        try:
-            if name in conf:
-                type(param)(schema=param.schema).resolve(conf[name])
-        except ParamValidationError as error:
-            raise InputError(f"{name}={conf[name]!r} does not fit: {str(error).splitlines()[0]}.") from None
     return dags[dag_id]
+
+
+def _fitted(dag: Any, conf: dict[str, Any]) -> dict[str, Any]:
+    """`conf` as the DAG's form accepts it. A list may be typed as its flag is: `A,B`."""
+    from airflow.sdk import Param
+    from airflow.sdk.exceptions import ParamValidationError
+
+    conf = dict(conf)
+    for name in dag.params:
+        param = dag.params.get_param(name)
+        kinds = param.schema.get("type", "null")
+        if name in conf:
+            value = listed(conf[name]) if "array" in kinds else conf[name]
+            try:
+                conf[name] = Param(schema=param.schema).resolve(value)
+            except ParamValidationError as error:
+                raise InputError(f"{name}={value!r} does not fit: {str(error).splitlines()[0]}.") from None
+        elif not param.has_value and "null" not in kinds:
+            raise InputError(f"{dag.dag_id} needs {name} in --conf. {param.description}")
+    return conf
 
 
 def _results(run: Any) -> list[dict[str, Any]]:

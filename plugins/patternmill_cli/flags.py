@@ -1,6 +1,5 @@
 """Turns a class of settings into a command's flags."""
 
-import csv
 import functools
 import inspect
 from collections.abc import Callable, Collection
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from patternmill_jobs.request import Field, Settings
+from patternmill_jobs.request import Field, Settings, listed
 
 Command = Callable[..., None]
 
@@ -29,7 +28,7 @@ def with_flags(settings: type[Settings], without: Collection[str] = ()) -> Calla
 
         @functools.wraps(command)
         def parsed(**given: Any) -> None:
-            values = {field.name: _value(field, given[field.name]) for field in fields}
+            values = {field.name: listed(given[field.name]) if field.many else given[field.name] for field in fields}
             command(settings.parse(values), **{name: given[name] for name in names})
 
         parameters = [*(_parameter(field) for field in fields if field.name not in names), *own]
@@ -52,9 +51,3 @@ def _parameter(field: Field) -> inspect.Parameter:
     kind = str if field.many else field.kind
     annotation = Annotated[kind | None if default is None else kind, flag]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-
-
-def _value(field: Field, typed: Any) -> Any:
-    if not field.many or not isinstance(typed, str):
-        return typed
-    return next(csv.reader([typed], skipinitialspace=True), [])
