@@ -44,6 +44,12 @@ class Fit:
         self.ridges = np.where(self.terms.is_rule, ridge, _INTERCEPT_RIDGE)
         self.pull = np.zeros(len(self.terms)) if pull is None else pull
 
+    def target_variances(self) -> tuple[float, float]:
+        """A class's weighted sum of p * (1 - p), on average: for the targets, and for their means alone."""
+        shares = np.average(self.targets, axis=1, weights=self.row_weights)
+        left = ((self.targets * (1 - self.targets)).mean(axis=0) * self.row_weights).sum()
+        return float(left), float((shares * (1 - shares)).mean() * self.row_weights.sum())
+
     def improve(self, turns: int) -> None:
         """Take some Newton steps for each class, all with the Hessian of the start."""
         groups = self._groups()

@@ -102,8 +102,10 @@ def _bin(histogram: np.ndarray, place: int) -> Sums:
 @kernel
 def _gain(sums: Sums, demands: Demands) -> float:
     """Low confidence only lowers the gain, since a further item may mend it. Low support is beyond mending."""
-    if sums.gradient <= 0 or sums.hits < demands.min_count:
+    if sums.hits < demands.min_count:
         return 0.0
+    if sums.gradient <= 0:
+        return 1e-30  # better than no item: in an even design, an interaction starts from no gain at all
     value = sums.gradient**2 / (max(sums.curvature, 0.0) + demands.ridge)
     needed = demands.min_confidence * sums.lhs_count
     return value if sums.hits >= needed else 0.25 * value * (sums.hits / needed) ** 4

@@ -25,12 +25,11 @@ from patternmill.threads import map_threads
 OverTable = Callable[[Pass], np.ndarray]
 """Runs a pass over every block, and adds up the results."""
 
-_RIDGE, _NOISE_RIDGE = 10.0, 600.0
+_RIDGE, _NOISE_RIDGE = 12.0, 800.0
 _IMITATION_RIDGE = 0.3
-_PRIOR_ROWS = 0.0
-_CR = 0
-_LEAST_WORTH = 0.02
+_LEAST_WORTH, _LEAST_SHARE = 0.02, 1e-4  # what a rule must be worth: outright, and as a share of the variance left
 _PRUNING_ROUNDS = 3
+_EVENING, _EVENING_ROWS = 0.15, 2_000
 
 
 class Counted(Struct, frozen=True):
@@ -97,9 +96,10 @@ def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune
     fit.improve(turns=3)
     fit.aim(softmax(fit.scores), _IMITATION_RIDGE)
     excess = max(1.0, valid.sum() / limits.max_rules)
+    least_worth = max(_LEAST_WORTH, _LEAST_SHARE * fit.target_variances()[0]) if prune else 0.0
     for later in reversed(range(_PRUNING_ROUNDS)):
         slack = excess ** (later / _PRUNING_ROUNDS)
-        fit.eliminate(~valid, int(slack * limits.max_rules), int(slack * limits.top_k), _LEAST_WORTH * prune)
+        fit.eliminate(~valid, int(slack * limits.max_rules), int(slack * limits.top_k), least_worth)
         fit.improve(turns=2)
     kept = (fit.weights > 0) | ~terms.is_rule
     return Counted(terms.weighted(fit.weights).keeping(kept), candidates.counts[:, kept], valid[kept])
@@ -107,16 +107,14 @@ def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune
 
 def _ridge(fit: Fit) -> float:
     """The noisier the labels, the more of what mining found is chance, and the less a weight should follow them."""
-    shares = np.average(fit.targets, axis=1, weights=fit.row_weights)
-    impurity = np.average((fit.targets * (1 - fit.targets)).sum(axis=0), weights=fit.row_weights)
-    return (_RIDGE + _NOISE_RIDGE * float(impurity / (shares * (1 - shares)).sum()) ** 3) * np.minimum(
-        1, 4 * shares * (1 - shares)
-    )[fit.terms.labels] ** _CR
+    left, whole = fit.target_variances()
+    return _RIDGE + _NOISE_RIDGE * (left / max(whole, 1e-300)) ** 3
 
 
 def build_model(
     kept: Counted, sample: MiningSample, encoding: Encoding, settings: Settings, over_table: OverTable
 ) -> Model:
+    """Let the rows outside the sample have their say in the weights, and put the most influential rules first."""
     terms = kept.terms
     if not sample.is_whole_table:
         shifts = np.pad(np.log(sample.rates), (0, len(terms) - terms.classes))
@@ -124,9 +122,15 @@ def build_model(
     fields = terms.left_sides, terms.labels.tolist(), *kept.counts[::-1].tolist(), terms.weights.tolist()
     rules = [rule for rule in map(Rule, *fields) if rule.items and rule.weight > 1e-9]
     rules.sort(key=lambda rule: -rule.weight * rule.count)
-    smoothing = np.log1p(_PRIOR_ROWS * sample.unit / np.array(encoding.class_counts))
-    intercepts, bounds = (terms.weights[: terms.classes] + smoothing).tolist(), _bounds(sample, encoding, settings)
+    intercepts = (terms.weights[: terms.classes] + _evening(encoding, sample.unit)).tolist()
+    bounds = _bounds(sample, encoding, settings)
     return Model.build(settings, encoding, rules, link="softmax", intercepts=intercepts, bounds=bounds)
+
+
+def _evening(encoding: Encoding, unit: int) -> np.ndarray:
+    """Shrunken rules lift a rare class too little. So on a small table the class shares are evened out slightly."""
+    strength = _EVENING / (1 + encoding.total / unit / _EVENING_ROWS)
+    return -strength * np.log(np.array(encoding.class_counts) / encoding.total)
 
 
 def _fitted_to_table(terms: Terms, sample: MiningSample, total: int, over_table: OverTable) -> Terms:
@@ -147,6 +151,7 @@ def _bounds(sample: MiningSample, encoding: Encoding, settings: Settings) -> dic
         "max_length": limits.max_length,
         "max_rules": limits.max_rules,
         "candidates, at most": limits.max_candidates,
+        "searches for a rule, at most": limits.max_searches,
         "rules mined on": "every row" if sample.is_whole_table else f"a sample of {len(sample.labels):,} distinct rows",
         "features, at most": discretization.MAX_FEATURES,
         "intervals or categories of a feature, at most": discretization.MAX_VALUES,

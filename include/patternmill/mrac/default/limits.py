@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from patternmill.mrac.encoding import Encoding
 from patternmill.mrac.settings import Settings
 
-MAX_LENGTH = 6
+MAX_LENGTH = 8
 RULES_PER_CLASS = 300  # for each class but one
 MAX_RULES = 2_000
 MAX_CANDIDATES = 4_000
@@ -23,6 +23,10 @@ class Limits(NamedTuple):
     top_k: int
     max_rules: int
     max_candidates: int
+
+    @property
+    def max_searches(self) -> int:
+        return 4 * self.max_candidates + 100
 
     @classmethod
     def of(cls, settings: Settings, encoding: Encoding) -> Self:

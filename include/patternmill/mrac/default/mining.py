@@ -24,17 +24,18 @@ from patternmill.mrac.matching import item_bitsets
 from patternmill.progress import Progress
 from patternmill.threads import thread_count
 
-_SHRINKAGE = 0.03  # for each unit of log(rows): few rows need smaller steps
-SEARCHES_PER_CANDIDATE = 4
-_PRICE, _NOISE_PRICE = 0.14, 0.26  # of an item, as a squared z-score, for each unit of log(rows * features)
-_POW = 2
+# For each unit of log(rows). Few rows call for smaller steps, and for rules that differ more.
+_SHRINKAGE = 0.022
+_FEATURE_SHARE = 0.055
+# An item's price, as a squared z-score, for each unit of log(rows * features); and its rise if all is noise.
+_PRICE, _NOISE_PRICE = 0.11, 0.4
+_RARE_PRICE = 0.2  # the highest price, for each row of the class: a class of 3 rows must afford a rule
 _LEAST_GAIN = 0.05
 _LARGEST_STEP = 1.5
+_PATIENCE, _REWARD = 16, 3  # a class's credit at most, and for a good rule; a search in vain costs 1
 _SEARCHES_PER_ROUND = 8
-_PATIENCE, _REWARD = 16, 2  # a class's credit at most, and for a good rule; a search in vain costs 1
 _WINDOW_ROWS = 40_000
 _THREADED_CELLS = 50_000
-_THOROUGH = 4
 
 
 class _Search(NamedTuple):
@@ -63,67 +64,70 @@ def mine_rules(sample: MiningSample, encoding: Encoding, limits: Limits, seed: i
 class _Miner:
     def __init__(self, sample: MiningSample, encoding: Encoding, limits: Limits, seed: int) -> None:
         self.codes, self.limits, self.random = sample.codes, limits, np.random.default_rng(seed)
-        starts = np.cumsum([0, *(feature.size for feature in encoding.features)])
-        is_number = np.array([feature.kind == "number" for feature in encoding.features], bool)
-        self.table = Table(
-            sample.codes.T.copy(), starts, is_number, sample.labels, sample.weights, sample.table_weights
-        )
-        self.every_row = bitset_of(np.ones(len(sample.labels), bool))
-        self.total = float(sample.weights.sum())
-        self.log_size = math.log(max(self.total * len(is_number), 1))
-        self.shrinkage = _SHRINKAGE * math.log(min(max(self.total, 100), 1e6))
+        self.table, self.every_row = _table(sample, encoding), bitset_of(np.ones(len(sample.labels), bool))
+        rows, features = float(sample.weights.sum()), len(encoding.features)
+        log_rows, shares = math.log(min(max(rows, 100), 1e6)), sample.class_weights / rows
+        self.shrinkage, self.log_size = _SHRINKAGE * log_rows, math.log(max(rows * features, 1))
+        self.width = max(2, math.ceil(min(_FEATURE_SHARE * log_rows * features, 5 * math.sqrt(features))))
+        self.variances = (rows * shares * (1 - shares)).tolist()
+        self.has_repeats = np.median(sample.weights) >= 4
 
-        shares, totals = sample.class_weights / sample.weights.sum(), np.ones(len(sample.labels))
-        self.goals = []
+        self.goals, totals = [], np.ones(len(sample.labels))
         for label, (share, count) in enumerate(zip(shares.tolist(), encoding.class_counts, strict=True)):
             demands = Demands(
                 ridge=min(1.0, 2 * share),  # a rare class has little curvature to set against it
                 min_count=(limits.min_count - 0.5) / sample.unit,
                 min_confidence=max(limits.min_confidence * (1 - 1e-6), count / encoding.total),
                 max_length=limits.max_length,
-                item_price=(_PRICE + _NOISE_PRICE) * self.log_size,
+                item_price=self._item_price(label, self.variances[label]),
             )
             self.goals.append(Goal(label, share * totals, totals, demands))
-        self.variances = (self.total * shares * (1 - shares)).tolist()
         self.intercepts = [math.log(share) for share in shares]
         self.weights: dict[tuple[tuple[Item, ...], int], float] = {}
-        self.credits = [_PATIENCE if len(is_number) else 0] * len(shares)
-        self.turns, self.recentring, self.searches = cycle(range(len(shares))), cycle(range(len(shares))), 0
+        self.credits = [_PATIENCE if features else 0] * len(shares)
+        self.turns, self.reviews = cycle(range(len(shares))), cycle(range(len(shares)))
+        self.searches_left = limits.max_searches
 
     def can_go_on(self) -> bool:
-        most = self.limits.max_candidates
-        return max(self.credits) > 0 and len(self.weights) < most and self.searches < SEARCHES_PER_CANDIDATE * most + 99
+        return max(self.credits) > 0 and self.searches_left > 0 and len(self.weights) < self.limits.max_candidates
 
     def run_round(self, mapped: Callable[..., Iterable[_Found | None]]) -> int:
         """Returns the number of new candidates."""
         before = len(self.weights)
-        self._recentre(next(self.recentring))
+        self._review(next(self.reviews))
         searches = [self._next_search() for _ in range(_SEARCHES_PER_ROUND)]
         for (label, _, _), found in zip(searches, list(mapped(self._find, searches)), strict=True):
             change = _REWARD if found and self._admit(self.goals[label], found) else -1
             self.credits[label] = min(self.credits[label] + change, _PATIENCE)
+        self.searches_left -= len(searches)
         return len(self.weights) - before
 
-    def _recentre(self, label: int) -> None:
+    def _review(self, label: int) -> None:
+        """Bring a class's intercept and price up to date."""
         goal = self.goals[label]
         sums = sums_over(self.table, goal, self.every_row)
         step = min(max(sums.gradient / (sums.curvature + 1), -1.0), 1.0)
         vote(goal, self.every_row, step)
-        self.intercepts[goal.label] += step
-        unexplained = min(1.0, sums.variance / self.variances[label])
-        price = (_PRICE + _NOISE_PRICE * unexplained**_POW) * self.log_size
-        self.goals[label] = goal._replace(demands=goal.demands._replace(item_price=price))
+        self.intercepts[label] += step
+        demands = goal.demands._replace(item_price=self._item_price(label, sums.variance))
+        self.goals[label] = goal._replace(demands=demands)
+
+    def _item_price(self, label: int, variance_left: float) -> float:
+        """Where the rules explain little of a class, a further rule is more likely to be chance."""
+        variance = self.variances[label]
+        unexplained = variance_left / variance if variance_left < variance else 1.0
+        return min((_PRICE + _NOISE_PRICE * unexplained**2) * self.log_size, _RARE_PRICE * variance)
 
     def _next_search(self) -> _Search:
+        """Half of a stretch of rows, and some features. Now and then it is twice as many, for rules that need them."""
         label = next(label for label in self.turns if self.credits[label] > 0)
         features, rows = self.codes.shape
-        self.searches += 1
         window = min(rows, _WINDOW_ROWS)
         halves = np.unpackbits(np.frombuffer(self.random.bytes(window // 8 + 1), np.uint8), count=window)
+        if self.has_repeats and self.random.integers(2):
+            halves[:] = 1  # half of the copies would hold nearly every distinct row
         chosen = (self.random.integers(rows - window + 1) + np.flatnonzero(halves.view(bool))).astype(np.uint32)
-        width = max(3, math.ceil(min(features / 2, 3 * math.sqrt(features))))
-        if self.random.integers(_THOROUGH) == 0:
-            width *= 2
+        width = self.width * (2 if self.random.integers(4) == 0 else 1)
         return _Search(label, chosen, np.sort(self.random.permutation(features)[:width]))
 
     def _find(self, search: _Search) -> _Found | None:
@@ -132,22 +136,28 @@ class _Miner:
         if not len(items):
             return None
         kept, mask = shorten(self.table, goal, item_bitsets(self.codes, items))
-        return _Found(_joined(Item(*fields[:3], bool(fields[3])) for fields in items[kept].tolist()), mask)
+        return _Found(_joined(Item(f, low, high, bool(no)) for f, low, high, no in items[kept].tolist()), mask)
 
     def _admit(self, goal: Goal, found: _Found) -> bool:
+        """Judge a rule again, as those before it in the round have changed the fit, and let it vote if it pays."""
         gradient, curvature, lhs_count, hits, variance = sums_over(self.table, goal, found.mask)
-        best_weight, key = gradient / (curvature + goal.demands.ridge), (found.items, goal.label)
-        is_valid = hits >= max(goal.demands.min_count, goal.demands.min_confidence * lhs_count)
-        pays = (
-            gradient * best_weight > _LEAST_GAIN and gradient**2 > goal.demands.item_price * len(found.items) * variance
-        )
+        demands, key = goal.demands, (found.items, goal.label)
+        best_weight, price = gradient / (curvature + demands.ridge), demands.item_price * len(found.items)
+        is_valid = gradient > 0 and hits >= max(demands.min_count, demands.min_confidence * lhs_count)
+        pays = gradient * best_weight > _LEAST_GAIN and gradient**2 > price * variance
         has_room = key in self.weights or len(self.weights) < self.limits.max_candidates
-        if not (gradient > 0 and is_valid and pays and has_room):
+        if not (is_valid and pays and has_room):
             return False
         step = min(self.shrinkage * best_weight, _LARGEST_STEP)
         vote(goal, found.mask, step)
         self.weights[key] = self.weights.get(key, 0.0) + step
         return True
+
+
+def _table(sample: MiningSample, encoding: Encoding) -> Table:
+    starts = np.cumsum([0, *(feature.size for feature in encoding.features)])
+    is_number = np.array([feature.kind == "number" for feature in encoding.features], bool)
+    return Table(sample.codes.T.copy(), starts, is_number, sample.labels, sample.weights, sample.table_weights)
 
 
 def _joined(items: Iterable[Item]) -> tuple[Item, ...]:
