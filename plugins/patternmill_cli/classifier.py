@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from patternmill.errors import InputError
 from patternmill_cli import terminal
 from patternmill_cli.flags import AsJson, with_flags
-from patternmill_cli.pipelines import completed
+from patternmill_cli.pipelines import check_places, completed
 from patternmill_jobs.mrac.pipelines import SCORING, TRAINING, ScoreRequest, TrainRequest
 
 
@@ -23,7 +23,7 @@ def train(
     from patternmill import storage
 
     outputs = {"model": model} if report is None else {"model": model, "report": report}
-    _check_places(outputs, request.data)
+    check_places(outputs, request.data)
     with completed(TRAINING, replace(request, report=report is not None)) as run:
         for name, url in outputs.items():
             storage.copy(run.result["files"][name], url)
@@ -44,7 +44,7 @@ def predict(
     from patternmill.tables.writer import check_output
 
     check_output(out)
-    _check_places({"out": out}, request.data, request.model)
+    check_places({"out": out}, request.data, request.model)
     request = replace(request, model=model_file(request.model), output_format="".join(suffixes(out))[1:])
     with completed(SCORING, request) as run:
         storage.copy(run.result["files"]["predictions"], out)
@@ -87,7 +87,7 @@ def rules(
         lines = [rule_line(loaded, rule) for rule in loaded.rules] or ["The model has no rules."]
         terminal.show(lines, rule_table(loaded).to_pylist() if as_json else None, as_json)
     else:
-        _check_places({"out": out}, model)
+        check_places({"out": out}, model)
         export(loaded, out, table, [] if id_column is None else [id_column])
         terminal.show([f"{len(loaded.rules):,} rules: {out}"], {"rules": len(loaded.rules), "out": out}, as_json)
 
@@ -113,15 +113,3 @@ def evaluate(
     metrics = Evaluation.merged(evaluations).metrics(class_counts)
     lines = [*metric_lines(metrics, evaluations[0].method), f"By fold: {', '.join(f'{a:.1%}' for a in by_fold)}"]
     terminal.show(lines, {**metrics, "fold_accuracy": by_fold, "unlabelled_rows": survey.unlabelled}, as_json)
-
-
-def _check_places(outputs: dict[str, str], *inputs: str) -> None:
-    """Before the work is done, refuse to write over a folder or over what is being read."""
-    from patternmill import storage
-
-    for name, url in outputs.items():
-        files, path = storage.locate(url)
-        if files.isdir(path):
-            raise InputError(f"{name}={url!r} is a folder. Name a file.")
-        if any(storage.locate(source)[1] == path for source in inputs):
-            raise InputError(f"{name}={url!r} is also an input, which would be lost. Name another file.")

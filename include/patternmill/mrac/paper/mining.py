@@ -4,6 +4,7 @@ A left side belongs to its last item in `Plan.orders`, its root, so the groups s
 """
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 from msgspec import Struct
@@ -17,9 +18,10 @@ from patternmill.mrac.paper.counting import Plan
 from patternmill.mrac.paper.growth import Nodes, Search, confidence_if_valid, grow
 from patternmill.progress import Progress
 
-MAX_WORK = 200_000_000
+MAX_WORK = 120_000_000
 """Of all groups together. Looking at a left side is 1, and keeping it `_WORK_TO_KEEP` more."""
 _WORK_TO_KEEP = 8
+_ADVICE_MARGIN = 4  # an advised length fits this many times over, so it is quick to find and quick to mine
 _NODES_A_CALL = 1 << 16
 
 
@@ -48,14 +50,13 @@ def mine_group(blocks: list[Block], plan: Plan, group: np.ndarray) -> Mined:
 
 def check_work(works: Sequence[list[int]], plan: Plan) -> None:
     """Refuse a search that is too large. The verdict and the advice are the same however the items were grouped."""
-    spent = 0
-    for fitting in range(max(map(len, works), default=0)):
-        spent += sum(work[fitting] for work in works if fitting < len(work))
-        if spent > MAX_WORK:
-            raise InputError(
-                f"At min_support={plan.thresholds.min_support} the paper preset has too many rules of {fitting + 1} "
-                f"items to search. Pass max_length={fitting}, which fits, or a higher min_support, or preset='default'."
-            )
+    spent = np.cumsum([sum(level) for level in zip_longest(*works, fillvalue=0)])
+    if len(spent) and spent[-1] > MAX_WORK:
+        length = np.count_nonzero(spent <= MAX_WORK // _ADVICE_MARGIN)
+        raise InputError(
+            f"At min_support={plan.thresholds.min_support} the paper preset has too many rules to search. "
+            f"Pass max_length={length}, which fits, or a higher min_support, or preset='default'."
+        )
 
 
 class _Miner:
@@ -98,6 +99,8 @@ class _Miner:
         self._keep_rules(level, items, root, label)
         while len(items) and len(level.best) and level.members.shape[1] + 1 < self.max_length:
             grown = self._next_level(search, level, children)
+            if grown is None:
+                return
             self._keep_rules(grown, items, root, label)
             grown = grown.take(np.flatnonzero(grown.negatives))
             level, children = grown, np.searchsorted(grown.subsets[:, -1], np.arange(len(level.best) + 1))
@@ -117,7 +120,8 @@ class _Miner:
             min_chi_squared=float(thresholds.min_chi_squared * plan.unit),
         )
 
-    def _next_level(self, search: Search, level: Nodes, children: np.ndarray) -> Nodes:
+    def _next_level(self, search: Search, level: Nodes, children: np.ndarray) -> Nodes | None:
+        """None if the level turns out to be beyond the limit."""
         members, items = level.members.shape[1] + 1, len(search.bitsets)
         room = Nodes.empty(min(len(level.best) * items, _NODES_A_CALL) + items, members)
         parts, node = [], 0
@@ -125,14 +129,15 @@ class _Miner:
             node, size, looked_at = grow(search, level, children, node, room)
             parts.append([column[:size].copy() for column in room])
             self._spend(members, looked_at + _WORK_TO_KEEP * size)
-        return Nodes(*map(np.concatenate, zip(*parts, strict=True)))
+        return Nodes(*map(np.concatenate, zip(*parts, strict=True))) if members < self.max_length else None
 
     def _spend(self, members: int, work: int) -> None:
         self.work += [0] * (members + 1 - len(self.work))
         self.work[members] += work
-        while sum(self.work[: self.max_length]) > MAX_WORK:
-            self.max_length = min(self.max_length, len(self.work)) - 1
+        if not self.exploded and sum(self.work) > MAX_WORK:
             self.exploded, self.rules = True, []
+        while self.exploded and sum(self.work[: self.max_length]) > MAX_WORK // _ADVICE_MARGIN:
+            self.max_length = min(self.max_length, len(self.work)) - 1
 
     def _keep_rules(self, nodes: Nodes, items: np.ndarray, root: int, label: int) -> None:
         if not self.exploded and len(rules := np.flatnonzero(nodes.is_rule)):
