@@ -1,8 +1,10 @@
 """Running a function over many blocks on several cores."""
 
+import ctypes
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import get_ident
 from typing import TypeVar
 
 import psutil
@@ -38,12 +40,28 @@ def map_threads(
         return
     pool = ThreadPoolExecutor(threads)
     started: deque[Future[Result]] = deque()
+    busy: set[int] = set()
+
+    def work(block: Block) -> Result:
+        try:
+            busy.add(get_ident())
+            return function(block)
+        finally:
+            busy.discard(get_ident())
+
     try:
         for block in blocks:
-            started.append(pool.submit(function, block))
+            started.append(pool.submit(work, block))
             if len(started) > 4 * threads:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        for thread in busy.copy():
+            _interrupt(thread)
+
+
+def _interrupt(thread: int) -> None:
+    """Ctrl-C and errors reach only the caller's thread. This ends a worker's task as soon as its kernel returns."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
