@@ -80,8 +80,9 @@ def test_a_sweep_from_the_form_outlives_a_failed_cell_and_opens_its_report(stack
         summary = stack.returned(DAG, run, "report")["summary"]
         assert summary[0].endswith("2 finished, 1 failed") and summary[-1].startswith("min_count=9, repeat=1: failed")
 
-        page.goto(f"{stack.url}/dags/{DAG}/runs/{run}/tasks/report")
-        page.goto(page.get_by_role("link", name="Report", exact=True).get_attribute("href"))
+        page.goto(f"{stack.url}/dags/{DAG}/runs/{run}/tasks/report/details")
+        page.get_by_role("link", name="Report", exact=True).click()
+        page.wait_for_url("**/patternmill/reports/*")
         assert page.get_by_role("img", name="Time against min_count").evaluate("image => image.naturalWidth") > 0
         assert "Cells that did not finish" in page.inner_text("body")
 
