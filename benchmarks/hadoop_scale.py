@@ -57,7 +57,7 @@ def main() -> None:
         run = Run.start(TRAINING, request, "benchmark")
         summary = run.complete()["summary"][0]
         print_table(f"{int(rows):,} x {COLUMNS}, {workers} workers: {summary}", HEADER, stage_rows(run))
-        storage.remove(run.url)
+        run.discard()
     storage.remove(folder)
 
 

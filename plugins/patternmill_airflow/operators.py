@@ -45,7 +45,6 @@ class StartOperator(BaseOperator):
         self.request = request
 
     def execute(self, context: Context) -> str:
-        from patternmill import storage
         from patternmill_jobs.run import Run
 
         connect_to_cluster()
@@ -58,7 +57,7 @@ class StartOperator(BaseOperator):
             try:
                 run.execute(self.pipeline.names[0])
             except InputError:
-                storage.remove(run.url)
+                run.discard()
                 raise
         return run.url
 

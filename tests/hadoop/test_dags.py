@@ -3,15 +3,21 @@
 import json
 import os
 import signal
+import uuid
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import requests
 
-from patternmill import storage
+from patternmill import hdfs, storage
 from patternmill.synthetic import write_tall
 from patternmill_airflow.deployment import BUNDLE
 from patternmill_jobs.mrac.pipelines import TRAINING
+from patternmill_jobs.pampa.pipelines import MINING
 from patternmill_jobs.run import Run
 from tests.hadoop.applications import applications, states, wait_for_states
 from tests.hadoop.faulty import TOTALS
@@ -41,12 +47,16 @@ def stack(tmp_path_factory):
         yield running
 
 
+def wait_for_task(stack, path, state):
+    wait_for(lambda: stack.api("GET", path)["state"] == state, f"{path} to be {state}")
+
+
 def start_faulty(stack, dag_id, tmp_path, fault, **conf):
     """The run's ID, its folder, and the API's path to the task that runs the job."""
     (orders := tmp_path / "orders").write_text(fault)
     run_id = stack.trigger(dag_id, data=__file__, orders=str(orders), **conf)
     tasks = f"/dags/{dag_id}/dagRuns/{run_id}/taskInstances"
-    wait_for(lambda: stack.api("GET", f"{tasks}/check")["state"] == "success", "the run's folder")
+    wait_for_task(stack, f"{tasks}/check", "success")
     return run_id, stack.returned(dag_id, run_id, "check"), f"{tasks}/add"
 
 
@@ -84,37 +94,59 @@ def test_a_failing_mapper_shows_its_traceback_in_the_log(stack, tmp_path):
     assert "in map_block" in log and "ZeroDivisionError: on purpose" in log
 
 
-def in_memory(pipeline, **values):
-    run = Run.start(pipeline, pipeline.request.parse({**values, "runner": "memory", "workers": 1}), "expected")
-    return run.complete()
+ASKED = {
+    TRAINING: {"target": "class", "preset": "paper"},
+    MINING: {"min_count": 3, "bins": 2, "pruning": "paper", "max_expansions": 250},
+}
 
 
-def finished_on_hadoop(stack, pipeline, run_id):
-    """The run, and all its jobs. Each of them ran on YARN."""
+@pytest.fixture(scope="module")
+def started(stack, tmp_path_factory):
+    """By pipeline, the local table and the run that reads its copy. The two runs go side by side, to save time.
+
+    Each starts before its table is on HDFS, and its sensor gives up its worker slot.
+    """
+    local = tmp_path_factory.mktemp("tables")
+    write_tall(local / "mrac_train.csv", rows=8_000, features=8)
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(14, 300))).add_prefix("gene")
+    wide.to_csv(local / "pampa_hd.csv", index=False)
+    folder, runs = f"{hdfs.home()}/tests/{uuid.uuid4().hex}", {}
+    for pipeline, values in ASKED.items():
+        name, where = f"{pipeline.name}.csv", {"runner": "hadoop", "workers": 2, "wait_for": "marker"}
+        run_id = stack.trigger(pipeline.name, data=f"{folder}/{name}", settle_seconds=5, **where, **values)
+        runs[pipeline] = str(local / name), run_id
+    for pipeline, (table, run_id) in runs.items():
+        storage.copy(table, f"{folder}/{pipeline.name}.csv")
+        wait_for_task(
+            stack, f"/dags/{pipeline.name}/dagRuns/{run_id}/taskInstances/wait_for_input", "up_for_reschedule"
+        )
+    storage.write_bytes(f"{folder}/_SUCCESS", b"")
+    return runs
+
+
+def on_hadoop_and_in_memory(stack, started, pipeline):
+    """The two results, and the jobs of the first. Each of those ran on YARN."""
+    table, run_id = started[pipeline]
+    request = pipeline.request.parse({**ASKED[pipeline], "data": table, "workers": 1, "report": False})
+    expected = Run.start(pipeline, request, "expected").complete()
+    path = f"/dags/{pipeline.name}/dagRuns/{run_id}"
+    wait_for(lambda: stack.api("GET", path)["state"] in ("success", "failed"), pipeline.name, seconds=1200)
     assert stack.finish(pipeline.name, run_id) == "success"
     run = Run(pipeline, stack.returned(pipeline.name, run_id, "check"))
-    jobs = [
-        job for stage in pipeline.names for manifest in run.manifests(stage) for job in manifest.jobs if job.mappers
-    ]
-    assert states(run.url) == ["FINISHED"] * len(jobs)
-    return run, jobs
+    jobs = [job for stage in pipeline.names for manifest in run.manifests(stage) for job in manifest.jobs]
+    wait_for_states(run.url, *["FINISHED"] * len(jobs))
+    return run.result, expected, jobs
 
 
-def trigger_before_the_data(stack, pipeline, **values):
-    """Start a run whose input is still to come, and see its sensor give up its worker slot."""
-    run_id = stack.trigger(pipeline.name, runner="hadoop", workers=2, wait_for="marker", settle_seconds=1, **values)
-    sensor = f"/dags/{pipeline.name}/dagRuns/{run_id}/taskInstances/wait_for_input"
-    wait_for(lambda: stack.api("GET", sensor)["state"] == "up_for_reschedule", "the sensor to wait")
-    return run_id
-
-
-def test_training_on_one_csv_gives_the_model_of_memory(stack, folder, tmp_path):
-    write_tall(local := f"{tmp_path}/table.csv", rows=8_000, features=8)
-    run_id = trigger_before_the_data(stack, TRAINING, data=f"{folder}/table.csv", target="class", preset="paper")
-    storage.copy(local, f"{folder}/table.csv")
-    storage.write_bytes(f"{folder}/_SUCCESS", b"")
-    expected = in_memory(TRAINING, data=local, target="class", preset="paper", report=False)
-    run, jobs = finished_on_hadoop(stack, TRAINING, run_id)
-    assert storage.read_bytes(run.result["files"]["model"]) == storage.read_bytes(expected["files"]["model"])
+def test_training_on_one_csv_gives_the_model_of_memory(stack, started):
+    found, expected, jobs = on_hadoop_and_in_memory(stack, started, TRAINING)
+    assert storage.read_bytes(found["files"]["model"]) == storage.read_bytes(expected["files"]["model"])
     assert expected["metrics"]["rules"] > 10
     assert (jobs[0].mappers, jobs[0].reducers) == (2, 2)
+
+
+def test_mining_in_three_rounds_gives_the_itemsets_of_memory(stack, started):
+    *results, _ = on_hadoop_and_in_memory(stack, started, MINING)
+    found, expected = (pq.read_table(pa.BufferReader(storage.read_bytes(one["files"]["itemsets"]))) for one in results)
+    assert found.to_pylist() == expected.to_pylist() and len(found) > 1_000
+    assert results[0]["metrics"]["rounds"] >= 3
