@@ -102,7 +102,7 @@ def test_runs_at_once_make_one_version_of_each_model_and_the_newest_wins(registr
 
 def test_a_verdict_against_a_champion_that_has_gone_is_made_again(registry, weekly, monkeypatch):
     retrain(weekly(1))
-    best, lesser = challenge(weekly(2, shift=20)), challenge(weekly(3, shift=20), ignore=["customer", "calls"])
+    best, lesser = challenge(weekly(2, shift=20)), challenge(weekly(3, shift=20), max_rules=1)
     lock = Registry.lock
 
     def overtaken(self):

@@ -31,7 +31,7 @@ def test_three_weeks_with_overlapping_windows(weekly, registry):
 
 def test_a_worse_model_is_refused(weekly):
     retrain(weekly(1))
-    result = retrain(weekly(2), ignore=["customer", "calls"])
+    result = retrain(weekly(2), max_rules=1)
     assert (result["outcome"], result["champion"]) == ("refused", 1)
     assert "worse than the champion's" in result["reason"]
 
