@@ -1,6 +1,6 @@
 """A fault in any stage leaves no partial result, spares what was finished, and does not change the rerun's result.
 
-PATTERNMILL_FAULT_SEEDS=10 tries ten times as many moments, and adds the runner `local` for every stage.
+PATTERNMILL_FAULT_SEEDS=10 tries ten times as many moments, and takes training and mining through the runner `local`.
 """
 
 import functools
