@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from patternmill.errors import InputError
 from patternmill_cli import terminal
 from patternmill_cli.flags import AsJson, with_flags
 from patternmill_cli.pipelines import check_places, completed

@@ -27,6 +27,13 @@ def test_a_rows_side_depends_on_its_features_alone():
     assert (sides & held_out(rows_of(frame), 0.2, seed=1)).mean() == pytest.approx(0.04, abs=0.01)
 
 
+@pytest.mark.parametrize("value", range(5))
+def test_another_set_of_columns_holds_out_an_independent_share(value):
+    frame = mixed(5000)
+    both = held_out(rows_of(frame), 0.2) & held_out(rows_of(frame.assign(constant=value)), 0.2)
+    assert both.mean() == pytest.approx(0.04, abs=0.012)
+
+
 def test_whole_numbers_in_a_row_are_held_out_evenly():
     sides = held_out(rows_of(pd.DataFrame({"id": np.arange(50_000), "class": "a"})), 0.2)
     assert sides.reshape(10, -1).mean(axis=1) == pytest.approx(np.full(10, 0.2), abs=0.025)

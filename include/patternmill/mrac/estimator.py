@@ -178,7 +178,7 @@ class MRACClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = labels[self._order]
         self._positions = {name: place for place, name in enumerate(model.encoding.columns)}
         self.n_features_in_ = len(self._positions)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array(list(self._positions), object)
         return self

@@ -1,7 +1,7 @@
 """What the estimator is given, as blocks of `Rows`. Data in memory is read by the same rules as a file."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from patternmill.tables.frames import open_frame
 BLOCK_ROWS = 1 << 16
 _PARTS_OF_A_ROW = 256
 
-Data = pd.DataFrame | np.ndarray
+Data: TypeAlias = pd.DataFrame | np.ndarray
 
 
 def training_rows(

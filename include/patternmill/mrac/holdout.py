@@ -21,13 +21,15 @@ def in_share(hashes: np.ndarray, fraction: float) -> np.ndarray:
 
 
 def row_hashes(rows: Rows, seed: int) -> np.ndarray:
-    """A uint64 for each row: the sum of a hash of each cell's column name and value. A missing cell adds nothing."""
+    """A uint64 for each row: a hash of each cell's column name and value, summed and mixed. A gap adds nothing."""
     hashes = np.zeros(len(rows), np.uint64)
     for name, numbers in rows.numbers.items():
         _add_numbers(hashes, numbers, np.uint64(_salt(name, seed)))
     for name, words in rows.words.items():
         hashes += word_hashes(words, _salt(name, seed))
-    return hashes
+    # A plain sum would only shift when a column is added, which ties the two tables' held-out rows to its values.
+    hashes ^= hashes >> np.uint64(32)
+    return hashes * np.uint64(0xBF58476D1CE4E5B9)
 
 
 def word_hashes(words: Words, salt: int) -> np.ndarray:

@@ -50,9 +50,8 @@ class Nodes(NamedTuple):
 
     @staticmethod
     def empty(size: int, length: int) -> "Nodes":
-        lists = (np.empty((size, length), np.int32) for _ in range(2))
-        counts = (np.empty(size, np.int64) for _ in range(2))
-        return Nodes(*lists, *counts, np.empty(size), np.empty(size, bool))
+        members, counts = np.empty((2, size, length), np.int32), np.empty((2, size), np.int64)
+        return Nodes(members[0], members[1], counts[0], counts[1], np.empty(size), np.empty(size, bool))
 
     def take(self, nodes: np.ndarray) -> "Nodes":
         return Nodes(*(column.take(nodes, axis=0) for column in self))
