@@ -29,7 +29,7 @@ _RIDGE, _NOISE_RIDGE = 12.0, 800.0
 _IMITATION_RIDGE = 0.3
 _LEAST_WORTH, _LEAST_SHARE = 0.02, 1e-4  # what a rule must be worth: outright, and as a share of the variance left
 _PRUNING_ROUNDS = 3
-_EVENING, _EVENING_ROWS = 0.15, 2_000
+_EVENING, _EVENING_ROWS = 0.35, 2_000
 
 
 class Counted(Struct, frozen=True):

@@ -24,11 +24,11 @@ from patternmill.mrac.matching import item_bitsets
 from patternmill.progress import Progress
 from patternmill.threads import thread_count
 
-# For each unit of log(rows). Few rows call for smaller steps, and for rules that differ more.
-_SHRINKAGE = 0.022
-_FEATURE_SHARE = 0.055
-# An item's price, as a squared z-score, for each unit of log(rows * features); and its rise if all is noise.
-_PRICE, _NOISE_PRICE = 0.11, 0.4
+# Few rows call for smaller steps, and for rules that differ more.
+_SHRINKAGE = 0.022  # for each unit of log(rows)
+_FEATURE_SHARE = 0.072  # for each unit of log(rows / 12)
+# An item's price as a squared z-score; and its rise if all is noise, for each unit of log(rows * features).
+_PRICE, _NOISE_PRICE = 1.6, 0.35
 _RARE_PRICE = 0.2  # the highest price, for each row of the class: a class of 3 rows must afford a rule
 _LEAST_GAIN = 0.05
 _LARGEST_STEP = 1.5
@@ -68,7 +68,9 @@ class _Miner:
         rows, features = float(sample.weights.sum()), len(encoding.features)
         log_rows, shares = math.log(min(max(rows, 100), 1e6)), sample.class_weights / rows
         self.shrinkage, self.log_size = _SHRINKAGE * log_rows, math.log(max(rows * features, 1))
-        self.width = max(2, math.ceil(min(_FEATURE_SHARE * log_rows * features, 5 * math.sqrt(features))))
+        self.width = max(
+            2, math.ceil(min(_FEATURE_SHARE * (log_rows - math.log(12)) * features, 5 * math.sqrt(features)))
+        )
         self.variances = (rows * shares * (1 - shares)).tolist()
         self.has_repeats = np.median(sample.weights) >= 4
 
@@ -116,7 +118,7 @@ class _Miner:
         """Where the rules explain little of a class, a further rule is more likely to be chance."""
         variance = self.variances[label]
         unexplained = variance_left / variance if variance_left < variance else 1.0
-        return min((_PRICE + _NOISE_PRICE * unexplained**2) * self.log_size, _RARE_PRICE * variance)
+        return min(_PRICE + _NOISE_PRICE * unexplained**2 * self.log_size, _RARE_PRICE * variance)
 
     def _next_search(self) -> _Search:
         """Half of a stretch of rows, and some features. Now and then it is twice as many, for rules that need them."""
