@@ -1,6 +1,7 @@
 """From the columns of a table to items: bins of numbers, categories, and booleans."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,9 @@ def with_binning_for(options: Options, numbers: np.ndarray) -> Options:
 def column_groups(kinds: Mapping[Any, str], size: int) -> list[list[Any]]:
     """The columns in order, in runs of at most `size` that one `Cells` can hold."""
     groups: list[list[Any]] = []
-    for name, kind in kinds.items():
-        if groups and kind in ("number", "boolean") and kinds[groups[-1][0]] == kind and len(groups[-1]) < size:
-            groups[-1].append(name)
-        else:
-            groups.append([name])
+    for kind, run in groupby(kinds, kinds.__getitem__):
+        names, step = list(run), size if kind in ("number", "boolean") else 1
+        groups += [names[at : at + step] for at in range(0, len(names), step)]
     return groups
 
 

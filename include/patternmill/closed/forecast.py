@@ -7,7 +7,7 @@ import numpy as np
 
 from patternmill.closed.miner import NO_LIMIT, WORK_PER_SECOND, Miner
 from patternmill.closed.nodes import Nodes
-from patternmill.closed.search import FOUND, WORK
+from patternmill.closed.search import FOUND, NODE_WORK, WORK
 from patternmill.closed.space import Space
 from patternmill.closed.transactions import Transactions
 
@@ -39,8 +39,8 @@ def forecast(miner: Miner, nodes: Nodes | None = None, sample: int = 64) -> Fore
         step = counter.step(nodes.take(drawn), NO_LIMIT, 2000)
         weights = weights[drawn] * factors
         totals += weights @ step.report[:, [FOUND, WORK]]
-        pending_costs = miner.space.costs(step.pending)
-        totals[1] -= weights[step.parents] @ pending_costs  # a real search rebuilds next to no tables
+        again = miner.space.costs(step.pending) + step.pending.sizes + NODE_WORK
+        totals[1] -= weights[step.parents] @ again  # a real search builds next to no table twice
         nodes, weights = step.pending, np.minimum(weights[step.parents], 1e100)
     return Forecast(float(totals[0]), max(0.0, float(totals[1])))
 
@@ -49,7 +49,7 @@ def _draw(importance: np.ndarray, sample: int, random: np.random.Generator) -> t
     """About `sample` indices, with chances in proportion to importance, and one over each one's chance."""
     chances = np.minimum(1, importance * sample / importance.sum()) if len(importance) > sample else importance * 0 + 1
     order = np.argsort(chances, kind="stable")
-    drawn = order[np.diff(np.floor(np.cumsum(chances[order]) + (start := random.random())), prepend=start // 1) > 0]
+    drawn = order[np.diff(np.floor(np.cumsum(chances[order]) + random.random()), prepend=0) > 0]
     return drawn, 1 / chances[drawn]
 
 
@@ -62,7 +62,7 @@ def cheaper_space(data: Transactions, min_count: int, min_length: int) -> Space:
     if _work_by_rows(supports, n_rows, min_count) < least_by_items:
         return Space.of_rows(data)
     spaces = Space.of_rows(data), Space.of_items(data)
-    return min(spaces, key=lambda space: forecast(Miner(space, min_count, min_length), sample=16).work)
+    return min(spaces, key=lambda space: forecast(Miner(space, min_count, min_length), sample=32).work)
 
 
 def _work_by_rows(supports: np.ndarray, n_rows: int, min_count: int) -> float:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from patternmill.closed.bits import Bits
+from patternmill.closed.bits import Bits, Relation, words_for
 from patternmill.closed.columns import Cells, column_groups, is_onehot, with_binning_for
 from patternmill.closed.lists import Lists
 from patternmill.closed.options import Options
@@ -56,23 +57,45 @@ def _from_baskets(baskets: list[Any], options: Options, ordered: bool) -> Transa
     if not all(issubclass(kind, Sized) for kind in kinds):
         baskets = list(map(list, baskets))
     lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
-    numbers: dict[Any, int] = defaultdict(count().__next__)
+    least, numbers = options.least_count(len(baskets)), _small_numbers(baskets)
+    if numbers is not None:
+        rows_of = _rows_of(Lists.of_lengths(lengths, numbers), int(numbers.max()) + 1)
+        return Transactions.of(rows_of, len(baskets), None).frequent(least)
+    codes: dict[Any, int] = defaultdict(count().__next__)
     try:
-        items = np.fromiter(map(numbers.__getitem__, chain.from_iterable(baskets)), np.int32, lengths.sum())
+        items = np.fromiter(map(codes.__getitem__, chain.from_iterable(baskets)), np.int32, lengths.sum())
     except TypeError as error:
         raise InputError(f"A basket holds an {error}. Pass items such as strings, numbers or tuples.") from None
-    values = list(numbers)
-    found = Transactions.of(Lists.of_lengths(lengths, items).transposed(len(values)), len(baskets), values)
-    frequent = np.flatnonzero(found.catalog.supports >= options.least_count(len(baskets))).tolist()
-    kept = [item for item in frequent if values[item] is not None and not _is_nan(values[item])]
+    values = list(codes)
+    found = Transactions.of(_rows_of(Lists.of_lengths(lengths, items), len(values)), len(baskets), values)
+    frequent = np.flatnonzero(found.catalog.supports >= least).tolist()
+    kept = [
+        at for at in frequent if not ((value := values[at]) is None or (isinstance(value, float) and value != value))
+    ]
     if ordered:
         with suppress(TypeError):  # items of several types stay in the order in which they appear
             kept = sorted(kept, key=values.__getitem__)
     return found.take(np.array(kept, np.int64))
 
 
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float) and value != value
+def _small_numbers(baskets: list[Any]) -> np.ndarray | None:
+    """All items end to end, if they are whole numbers that can serve as their own codes."""
+    first = next(chain.from_iterable(baskets), None)
+    if type(first) is not int and not isinstance(first, np.integer):
+        return None
+    packed = array("I")
+    try:
+        for basket in baskets:
+            packed.fromlist(basket if type(basket) is list else list(basket))
+    except (TypeError, OverflowError):
+        return None
+    numbers = np.frombuffer(packed, np.uint32)
+    return numbers.view(np.int32) if numbers.max() < len(numbers) + (1 << 16) else None
+
+
+def _rows_of(baskets: Lists, n_items: int) -> Relation:
+    dense = len(baskets) * words_for(n_items) <= len(baskets.values)
+    return (Bits.of(baskets, n_items) if dense else baskets).transposed(n_items)
 
 
 def _from_sparse(matrix: Any, options: Options) -> Transactions:

@@ -13,10 +13,9 @@ from patternmill.closed.nodes import Nodes
 from patternmill.closed.search import EXPANDED, PRUNED, WORK, Rules, search
 from patternmill.closed.space import Space
 
-WORK_PER_SECOND = 150e6  # of one core, roughly
+WORK_PER_SECOND = 140e6  # of one core, roughly
 STEP_WORK = 1 << 24  # keeps a kernel call short and its output small
 NO_LIMIT = 1 << 62
-_FIXED_WORDS = 2  # narrower masks get machine code of their own
 _BATCH_NODES = 4096
 
 
@@ -68,12 +67,13 @@ class Miner(Struct):
         listing = self.listing or self.maximal or self.paper
         report, outputs = np.zeros((len(nodes), 4), np.int64), []
         widths = (np.diff(tables.point_starts) + 63) // 64
-        widths[widths > _FIXED_WORDS] = _FIXED_WORDS + 1
+        fixed = 4 if self.space.by_rows else 2  # masks up to so many words get machine code of their own
+        widths[widths > fixed] = fixed + 1
         report[widths == 0, WORK] = 1
         for width in np.unique(widths[widths > 0]).tolist():
             limits = max_expansions, max_work, total_work - int(report[:, WORK].sum())
             rules = Rules(self.space.by_rows, *least, self.maximal, self.paper, listing, *limits)
-            words = (0,) * width if width <= _FIXED_WORDS else ()
+            words = (0,) * width if width <= fixed else ()
             outputs.append(search(tables, np.flatnonzero(widths == width), rules, tally.by_count, report, words))
         report[:, WORK] += np.where(report[:, WORK], self.space.costs(nodes), 0)
         tally.expanded, tally.pruned, tally.work = report.sum(axis=0)[[EXPANDED, PRUNED, WORK]].tolist()

@@ -1,6 +1,7 @@
 """Nodes of the search that wait to be expanded, and the sync job's work on them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -60,7 +61,7 @@ class Nodes(Struct):
         passed = (self.closures.values < 0).tobytes()
         groups: dict[bytes, int] = {}
         firsts, best = [], {}
-        for index, (start, end) in enumerate(zip(starts, starts[1:], strict=False)):
+        for index, (start, end) in enumerate(pairwise(starts)):
             first = groups.setdefault(points[4 * start : 4 * end], index)
             firsts.append(first)
             rank = passed[start:end], index

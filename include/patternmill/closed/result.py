@@ -36,10 +36,13 @@ class ClosedItemsets:
         return f"<{len(self):,} closed itemsets in at least {self.min_count:,} of {self._data.catalog.n_rows:,} rows>"
 
     def __iter__(self) -> Iterator[tuple[tuple[Any, ...], int]]:
-        """Pairs of items and count, in no fixed order."""
-        order = np.argsort(self._found.items.lengths().astype(np.uint16), kind="stable")
-        found = self._found.take(order)
-        return zip(_tuples(found.items, self._item_names()), found.counts.tolist(), strict=True)
+        return iter(self.to_list())
+
+    def to_list(self) -> list[tuple[tuple[Any, ...], int]]:
+        """Pairs of items and count, in no fixed order. This is the quickest way to the itemsets."""
+        found = self._found.take(np.argsort(self._found.items.lengths().astype(np.uint16), kind="stable"))
+        with _collector_paused():
+            return list(zip(_tuples(found.items, self._item_names()), found.counts.tolist(), strict=True))
 
     def to_pandas(self, labels: Labels | None = None, rows: bool = True) -> "pd.DataFrame":
         """The columns `items`, `count`, `support` and `rows`: the most rows first, then the most items.

@@ -8,20 +8,27 @@ hold them. Its children each add one later point, the pivot. The three pruning r
 2. The AND of the table is the node's closure. Its later points join the chosen ones at once.
 3. A node goes if an elder has the same closure. That is so exactly when the closure holds a point that was passed
    over. The paper instead looks the closure up in a list of those that it has met.
-
-Each mask waits in the bucket of its next point. Emptying a bucket gives one child's table and moves every mask on to
-its next bucket, so a node costs as much as its table is long, and no more.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from patternmill.closed.bits import FULL, ONE, ZERO, bit, mixed, slot_of
+from patternmill.closed.bits import ONE, ZERO, bit, mixed, slot_of
+from patternmill.closed.stack import (
+    Stack,
+    close,
+    drop_lone_masks,
+    drop_lone_points,
+    empty_bucket,
+    file_mask,
+    merge,
+    next_pivot,
+)
 from patternmill.compiled import inlined, kernel, lowest_bit, popcount
 
 NODE_WORK = 4  # work is counted in masks moved, and a node itself costs about this many
-LEVELS = 64  # a deeper node is left pending
+FEW = 48  # in a table this short, comparing all pairs of masks costs less than it saves
 MEMORY = 1 << 20  # the words that a subtree's list of closures may take, in the paper's mode
 
 # The columns of a report, which has a row for each table
@@ -53,24 +60,6 @@ class Rules(NamedTuple):
     max_expansions: int  # of each table
     max_work: int  # of each table
     total_work: int  # no table is begun after this much
-
-
-class Stack(NamedTuple):
-    """The tables of a node and its ancestors. Mask 0 is unused, so that 0 can end a bucket."""
-
-    masks: np.ndarray  # (masks, words)
-    weights: np.ndarray
-    labels: np.ndarray
-    links: np.ndarray  # the next mask in the same bucket
-    buckets: np.ndarray  # (levels, points): the first mask of each
-    filled: np.ndarray  # (levels, words): the buckets that are not empty
-    chosen: np.ndarray  # (levels, words)
-    later: np.ndarray  # (levels, words): the points that a child may still add
-    needed: np.ndarray  # (levels): how many later points a mask needs to stay
-    ends: np.ndarray  # (levels): where the level's table ends
-    closure: np.ndarray  # (words): of the newest node
-    tally: np.ndarray  # (points), all zero between uses
-    slots: np.ndarray  # a hash table for merging
 
 
 class Output(NamedTuple):
@@ -122,13 +111,13 @@ def _search_table(
     stack = _load(tables, table, points, width, rules.min_points)
     level, expanded, pruned, found, work, first_met, stopped = 0, 0, 0, 0, 1, len(out.met), False
     while level >= 0:
-        pivot = _next_pivot(stack, level, width)
+        pivot = next_pivot(stack, level, width)
         if pivot < 0:
             level -= 1
             continue
         first = np.int64(stack.ends[level])
-        last, weight = _empty_bucket(stack, level, pivot, width)
-        size, passed_over = _close(stack, level, pivot, width)
+        last, weight = empty_bucket(stack, level, pivot, width)
+        size, passed_over = close(stack, level, pivot, width)
         work += (last - first) * (1 + width // 4) + NODE_WORK
         if weight < rules.min_weight or (_met_before(stack.closure, out, first_met) if rules.paper else passed_over):
             pruned += 1
@@ -140,7 +129,7 @@ def _search_table(
         grows = last - first > 1 and not (rules.maximal and rules.by_rows and size >= rules.min_points)
         if grows and not rules.by_rows:
             work += 2 * (last - first) * (1 + width // 4)
-            last = _merge(stack, level + 1, first, last, width, rules.min_weight)
+            last = merge(stack, level + 1, first, last, width, rules.min_weight)
             grows = last > first
         if size >= rules.min_points and not (rules.maximal and grows):
             count = size + passed_over if rules.by_rows else weight
@@ -152,9 +141,15 @@ def _search_table(
                 _note(stack.closure, stack.chosen[level + 1], points, out, pivot, table, 0)
         if grows:
             level += 1
-            stack.needed[level], stack.ends[level] = max(1, rules.min_points - size), last
+            stack.needed[level] = max(1, rules.min_points - size)
+            if rules.by_rows and not rules.paper and last - first <= FEW:
+                drop_lone_points(stack, level, first, last, width)
+                if stack.needed[level] > 1:
+                    work += (last - first) ** 2 // 8
+                    last = drop_lone_masks(stack, level, first, last, width)
+            stack.ends[level] = last
             for mask in range(first, last):
-                _file(stack, level, mask, width)
+                file_mask(stack, level, mask, width)
         stopped = expanded >= rules.max_expansions or work >= rules.max_work or len(out.met) - first_met > MEMORY
     report[table, EXPANDED], report[table, PRUNED] = expanded, pruned
     report[table, FOUND], report[table, WORK] = found, work
@@ -162,16 +157,16 @@ def _search_table(
 
 @inlined
 def _load(tables: Tables, table: int, points: np.ndarray, width: int, min_points: int) -> Stack:
-    """A stack whose level 0 has a single child: the table's node."""
+    """A stack whose level 0 has a single child: the table's node. A node that finds no room on it is left pending."""
     start, n_masks = tables.mask_starts[table], tables.mask_starts[table + 1] - tables.mask_starts[table]
-    room, levels = 4 * n_masks + min(32 * n_masks, 1 << 15) + 1, min(LEVELS, n_masks + 3)
+    room, levels = 4 * n_masks + min(32 * n_masks, 1 << 15) + 1, min(n_masks + 3, 12 + 64 // width)
     stack = Stack(
         np.empty((room, width), np.uint64),
         np.empty(room, np.uint32),
         np.empty(room, np.uint32),
         np.empty(room, np.uint32),
-        np.zeros((levels, 64 * width + 1), np.uint32),
-        np.zeros((levels, width + 1), np.uint64),
+        np.zeros((levels, 128 * width), np.uint32),
+        np.zeros((levels, 2 * width), np.uint64),
         np.zeros((levels, width), np.uint64),
         np.zeros((levels, width), np.uint64),
         np.empty(levels, np.uint32),
@@ -209,120 +204,6 @@ def _place_node(tables: Tables, table: int, points: np.ndarray, chosen: np.ndarr
         if points[point] == tables.pivots[table]:
             pivot = point
     return pivot
-
-
-@inlined
-def _next_pivot(stack: Stack, level: int, width: int) -> int:
-    """Take the first bucket that is not empty, and pass over all points up to it."""
-    pivot = -1
-    for word in range(width):
-        filled = stack.filled[level, word]
-        if pivot < 0:
-            stack.later[level, word] &= ~(filled ^ (filled - ONE))
-            stack.filled[level, word] = filled & (filled - ONE)
-            pivot = 64 * word + lowest_bit(filled) if filled else -1
-    return pivot
-
-
-@inlined
-def _file(stack: Stack, level: int, mask: int, width: int) -> None:
-    """Put a mask in the bucket of its next point, or by rule 1 in a spare one that is never emptied."""
-    reach, point = 0, 0
-    for word in range(width - 1, -1, -1):
-        rest = stack.masks[mask, word] & stack.later[level, word]
-        reach += popcount(rest)
-        point = 64 * word + lowest_bit(rest) if rest else point
-    bucket = np.uint32(point if reach >= stack.needed[level] else 64 * width)
-    stack.links[mask], stack.buckets[level, bucket] = stack.buckets[level, bucket], mask
-    stack.filled[level, bucket >> 6] |= bit(bucket)
-
-
-@inlined
-def _empty_bucket(stack: Stack, level: int, pivot: int, width: int) -> tuple[int, int]:
-    """Copy a bucket to the top of the stack as a child's table. Sets its closure, and returns its end and weight."""
-    mask, last, weight = stack.buckets[level, pivot], np.int64(stack.ends[level]), 0
-    stack.buckets[level, pivot] = 0
-    for word in range(width):
-        stack.closure[word] = FULL
-    while mask:
-        for word in range(width):
-            stack.masks[last, word] = stack.masks[mask, word]
-            stack.closure[word] &= stack.masks[mask, word]
-        stack.weights[last], stack.labels[last] = stack.weights[mask], stack.labels[mask]
-        weight += stack.weights[mask]
-        last += 1
-        following = stack.links[mask]
-        _file(stack, level, mask, width)
-        mask = following
-    return last, weight
-
-
-@inlined
-def _close(stack: Stack, level: int, pivot: int, width: int) -> tuple[int, int]:
-    """Rule 2. Returns how many points the child has chosen, and how many in its closure it has passed over."""
-    size, passed_over = 0, 0
-    for word in range(width):
-        closure, later = stack.closure[word], stack.later[level, word]
-        chosen = stack.chosen[level, word] | (closure & later) | (bit(pivot) if pivot >> 6 == word else ZERO)
-        stack.chosen[level + 1, word], stack.later[level + 1, word] = chosen, later & ~closure
-        size += popcount(chosen)
-        passed_over += popcount(closure & ~chosen)
-    return size, passed_over
-
-
-@inlined
-def _drop_light_points(stack: Stack, level: int, first: int, last: int, width: int, min_weight: int) -> None:
-    for word in range(width):
-        later, held = stack.later[level, word], ZERO
-        for mask in range(first, last if later else first):
-            rest = stack.masks[mask, word] & later
-            held |= rest
-            while rest:
-                stack.tally[lowest_bit(rest)] += stack.weights[mask]
-                rest &= rest - ONE
-        heavy = ZERO
-        while held:
-            point = lowest_bit(held)
-            heavy |= np.uint64(stack.tally[point] >= min_weight) << np.uint64(point)
-            stack.tally[point] = 0
-            held &= held - ONE
-        stack.later[level, word] = heavy
-
-
-@inlined
-def _merge(stack: Stack, level: int, first: int, last: int, width: int, min_weight: int) -> int:
-    """Drop the later points that weigh too little, and make one mask of those that agree on the rest.
-
-    Such masks stay together in every descendant, so their AND and their summed weight stand for them. Returns the
-    table's new end.
-    """
-    _drop_light_points(stack, level, first, last, width, min_weight)
-    n_slots, kept = 2 * (last - first), first
-    for slot in range(n_slots):
-        stack.slots[slot] = 0
-    for mask in range(first, last):
-        digest, held = ZERO, ZERO
-        for word in range(width):
-            digest = mixed(digest, stack.masks[mask, word] & stack.later[level, word])
-            held |= stack.masks[mask, word] & stack.later[level, word]
-        slot = slot_of(digest, n_slots)
-        while held:
-            twin, difference = stack.slots[slot], ZERO
-            if not twin:
-                for word in range(width):
-                    stack.masks[kept, word] = stack.masks[mask, word]
-                stack.weights[kept], stack.slots[slot] = stack.weights[mask], kept
-                kept += 1
-                break
-            for word in range(width):
-                difference |= (stack.masks[twin, word] ^ stack.masks[mask, word]) & stack.later[level, word]
-            if not difference:
-                for word in range(width):
-                    stack.masks[twin, word] &= stack.masks[mask, word]
-                stack.weights[twin] += stack.weights[mask]
-                break
-            slot = slot + 1 if slot + 1 < n_slots else 0
-    return kept
 
 
 @inlined
