@@ -35,7 +35,7 @@ class Case(NamedTuple):
     data: str
     bins: int | None
     min_count: int
-    likely_peer: str = "fpgrowth"  # tried first, as its time then caps the others
+    likely_peer: str = "carpenter"  # tried first, as its time then caps the others
     quick: bool = False
 
     def __str__(self) -> str:
@@ -61,9 +61,9 @@ WIDE = [
     Case("30 x 1,000,000", None, 20),
 ]
 TALL = [
-    Case("chess", None, 1500, quick=True),
-    Case("mushroom", None, 1, quick=True),
-    Case("retail", None, 5, quick=True),
+    Case("chess", None, 1500, "fpgrowth", quick=True),
+    Case("mushroom", None, 1, "fpgrowth", quick=True),
+    Case("retail", None, 5, "eclat", quick=True),
 ]
 
 

@@ -48,6 +48,11 @@ def check(stage: Stage) -> dict[str, Any]:
         raise InputError(f"labels={column!r} is neither a file nor a column of the data's rows. Pass one or the other.")
     workers = thread_count(request.workers)
     source = Source.of(table, request.options(), request.transpose, request.names, column, workers)
+    texts = [name for name, kind in source.table.kinds.items() if kind == "text"]
+    if texts and 100 * len(texts) < len(table.kinds):
+        log.info(
+            "Column %r is mined along with the numbers. If it is no feature, pass it as labels or ignore.", texts[-1]
+        )
     return {"source": records.save(stage.url("source"), source)}
 
 
