@@ -75,7 +75,7 @@ def pyarc_fit(rows: int) -> Work:
     database = TransactionDB.from_DataFrame(pd.DataFrame(transactions(rows)).add_prefix("x"))
 
     def work() -> None:
-        CBA(support=0.01, confidence=0.5, algorithm="m2").fit(database)
+        CBA(support=0.01, confidence=0.5, algorithm="m1").fit(database)
 
     return work
 
