@@ -11,7 +11,7 @@ from patternmill.mrac.default.fitting import Fit
 from patternmill.mrac.default.limits import Limits
 from patternmill.mrac.default.mining import mine_rules
 from patternmill.mrac.default.passes import STEP_SHARES, Counts, Losses, Pass, Residuals, fixed_point
-from patternmill.mrac.default.sample import MiningSample, row_unit, sample_size
+from patternmill.mrac.default.sample import MiningSample, sample_size
 from patternmill.mrac.default.sums import softmax
 from patternmill.mrac.default.terms import Terms
 from patternmill.mrac.encoding import Block, Encoding
@@ -51,7 +51,7 @@ def choose_features(
     """Each column's feature, or the reason why it has none."""
     numbers = {label: number for number, label in enumerate(natural_order(survey.classes))}
     labels = sample.labels.look_up([numbers.get(label, 0) for label in sample.labels.values], 0, np.int64)
-    total, unit = sum(survey.classes.values()), row_unit(sample.weights, unit)
+    total = sum(survey.classes.values())
     promising = discretization.screened(sample, labels, list(columns))
 
     def choose(name: str) -> Feature | str:

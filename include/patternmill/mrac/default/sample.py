@@ -21,11 +21,6 @@ def sample_size(width: int) -> int:
     return min(MAX_ROWS, max(_MIN_ROWS, _MAX_CELLS // width))
 
 
-def row_unit(weights: np.ndarray, unit: int) -> int:
-    """The weight that counts as one row's evidence. Weights that are below 1 on average are scaled up to it."""
-    return min(unit, max(1, int(weights.sum()) // len(weights)))
-
-
 class MiningSample(NamedTuple):
     """Distinct rows in the order of their hashes, so that any stretch of them is a random sample too.
 
@@ -45,7 +40,7 @@ class MiningSample(NamedTuple):
         block, classes = encoding.encode(sample.rows), len(encoding.classes)
         kept = np.flatnonzero(_ranks_in_class(block.labels) < _class_limit(block.labels, classes))
         block, keys = block.take(kept), sample.keys[kept]
-        labels, unit = block.labels.astype(np.int64), row_unit(block.weights, encoding.unit)
+        labels, unit = block.labels.astype(np.int64), encoding.unit
         highest_keys = np.zeros(classes, np.uint64)
         np.maximum.at(highest_keys, labels, keys)
         whole = np.bincount(labels, block.weights, classes) == encoding.class_counts
