@@ -19,8 +19,15 @@ def public_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="module")
+def module_home(tmp_path_factory):
+    """A module that uses this has one home for all its tests, since Airflow's and MLflow's tables take seconds."""
+    return tmp_path_factory.mktemp("home")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(request, tmp_path, monkeypatch):
     """No test touches the user's own state."""
-    monkeypatch.setenv("PATTERNMILL_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
+    folder = request.getfixturevalue("module_home") if "module_home" in request.fixturenames else tmp_path / "home"
+    monkeypatch.setenv("PATTERNMILL_HOME", str(folder))
+    return folder

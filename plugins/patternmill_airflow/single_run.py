@@ -52,7 +52,7 @@ def _fitted(dag: Any, conf: dict[str, Any]) -> dict[str, Any]:
         param = dag.params.get_param(name)
         kinds = param.schema.get("type", "null")
         if name in conf:
-            value = listed(conf[name]) if "array" in kinds else conf[name]
+            value = listed(conf[name]) if "array" in kinds and "string" not in kinds else conf[name]
             try:
                 conf[name] = Param(schema=param.schema).resolve(value)
             except ParamValidationError as error:

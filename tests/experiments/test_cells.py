@@ -52,16 +52,7 @@ with turn.turn() as lock:
 """
 
 
-@pytest.fixture(scope="module")
-def shared_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(autouse=True)
-def home(shared_home, monkeypatch):
-    """One home for all, since making MLflow's tables takes seconds."""
-    monkeypatch.setenv("PATTERNMILL_HOME", str(shared_home))
-    return shared_home
+pytestmark = pytest.mark.usefixtures("module_home")
 
 
 def cells(name, **changes):

@@ -1,0 +1,44 @@
+"""`patternmill up`: both miners started from their forms, in a browser, under the real scheduler."""
+
+import psutil
+import pytest
+from sklearn.datasets import load_iris
+
+from tests.stack import browser_page, free_port, patternmill, running_stack
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with running_stack(tmp_path_factory.mktemp("home")) as running:
+        yield running
+        family = psutil.Process(running.process.pid).children(recursive=True)
+    assert running.process.returncode == 0
+    assert not [member for member in family if member.is_running() and member.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_both_miners_start_from_their_forms(stack, tmp_path):
+    load_iris(as_frame=True).frame.to_csv(tmp_path / "iris.csv", index=False)
+    (tmp_path / "baskets.dat").write_text("a b c\na b\na c\n")
+    with browser_page() as page:
+        stack.sign_in(page)
+        training = stack.start_from_form(page, "mrac_train", data=tmp_path / "iris.csv", target="target")
+        mining = stack.start_from_form(page, "pampa_hd", data=tmp_path / "baskets.dat", min_count=2)
+        assert stack.finish("mrac_train", training) == stack.finish("pampa_hd", mining) == "success"
+        assert stack.returned("mrac_train", training, "record")["metrics"]["accuracy"] > 0.9
+        assert stack.returned("pampa_hd", mining, "record")["metrics"]["itemsets"] == 3
+        page.goto(f"{stack.url}/dags/mrac_train/runs/{training}/tasks/count_items")
+        page.get_by_text("bytes shuffled").first.wait_for()
+
+
+def test_servers_listen_on_loopback_alone_and_keep_secrets_private(stack):
+    family = psutil.Process(stack.process.pid).children(recursive=True)
+    sockets = [one for member in family for one in member.net_connections() if one.status == psutil.CONN_LISTEN]
+    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+    for secret in ("airflow", "airflow/passwords.json", "airflow/airflow.cfg", "mlflow"):
+        assert not (stack.home / secret).stat().st_mode & 0o077, secret
+
+
+def test_a_taken_port_is_named(stack):
+    port = stack.url.rpartition(":")[2]
+    ended = patternmill("up", f"--port={free_port()}", f"--mlflow-port={port}", status=2)
+    assert f"Port {port} is taken" in ended.stderr
