@@ -23,7 +23,7 @@ up: .venv/installed
 	$(BIN)/patternmill up
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-hadoop: .venv/installed
 	docker/hadoop/cluster once $(BIN)/pytest -m hadoop tests/hadoop
@@ -38,6 +38,7 @@ bench: .venv/installed
 	$(INSTALL) --constraint requirements.txt --group bench
 	$(BIN)/python -m benchmarks.closed_itemsets
 	$(BIN)/python -m benchmarks.rule_mining
+	$(BIN)/python -m benchmarks.accuracy speed
 
 # Rewrites requirements.txt from pyproject.toml, keeping the pins that still fit.
 lock: | $(BIN)/uv

@@ -10,6 +10,7 @@ _MODULES = {
     "closed_itemsets": "patternmill.closed.api",
     "count_closed_itemsets": "patternmill.closed.api",
     "load_model": "patternmill.mrac.estimator",
+    "read_itemsets": "patternmill.closed.findings.export",
     "read_table": "patternmill.tables.reader",
 }
 __all__ = list(_MODULES)

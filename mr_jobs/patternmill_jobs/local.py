@@ -1,6 +1,7 @@
 """The `local` runner: mrjob's own, made to run exactly the mappers and reducers that were asked for."""
 
 import glob
+import logging
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -15,6 +16,8 @@ from mrjob.step import StepFailedException
 from patternmill.threads import thread_count
 from patternmill_jobs.block_job import BlockJob
 from patternmill_jobs.request import Request
+
+logging.getLogger("mrjob.conf").setLevel(logging.ERROR)  # it warns that it read no config, which is as intended
 
 
 def run_job(job: type[BlockJob], input_urls: list[str], folder: str, request: Request) -> None:

@@ -1,5 +1,7 @@
 """The commands, and the exit status: 0 done, 1 failed, 2 bad input or usage."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -40,6 +42,9 @@ app.add_typer(sweeps, name="sweeps")
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Searching them, then and at exit, is a fifth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds as Ctrl-C does, and so stops the jobs
     try:
         with terminal.reporting(), terminal.showing_log("patternmill_jobs.hadoop"):
