@@ -180,15 +180,15 @@ def _request(data: str, min_count: int, **more) -> dict:
 
 def workers_table(quick: bool) -> Iterator[list]:
     for runner in ("memory",) if quick else ("memory", "local"):
-        requests = (_request("breast", 8, runner=runner, workers=workers) for workers in (1, 2))
+        requests = (_request("breast", 10 if quick else 9, runner=runner, workers=workers) for workers in (1, 2))
         one, two = (measure(pipeline, request, repeats=1, seconds=300) for request in requests)
         assert one.answer[0] == two.answer[0]
-        yield [runner, f"{one.answer[0]:,}", one, two, f"{one.seconds / two.seconds:.2f}x"]
+        yield [runner, 10 if quick else 9, f"{one.answer[0]:,}", one, two, f"{one.seconds / two.seconds:.2f}x"]
 
 
 def rounds_table(quick: bool) -> Iterator[list]:
     fixed = (10_000, 1_000_000) if quick else (100, 10_000, 1_000_000, 100_000_000)
-    for data, min_count in (("golub", 7), ("colon", 4), ("chess", 500)):
+    for data, min_count in (("golub", 7), ("breast", 13), ("chess", 600)):
         timings = {
             limit: measure(pipeline, _request(data, min_count, max_expansions=limit), repeats=1 if quick else 3)
             for limit in (None, *fixed)
@@ -225,8 +225,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["PATTERNMILL_HOME"] = home
         if "workers" in parts:
-            header = ["Runner", "Itemsets", "One worker", "Two workers", "Speedup"]
-            print_table("Counting breast, 5 bins, min_count 8, from the file", header, workers_table(quick))
+            header = ["Runner", "min_count", "Itemsets", "One worker", "Two workers", "Speedup"]
+            print_table("Counting breast, 5 bins, from the file", header, workers_table(quick))
         if "rounds" in parts:
             header = ["Data", "Fixed max_expansions", "Default", "Default / best", "Rounds", "Shortest / longest task"]
             print_table("Rounds that size themselves", header, rounds_table(quick))

@@ -81,7 +81,7 @@ def mixed(digest: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @inlined
-def slot_of(digest: np.uint64, slots: int) -> int:
+def slot_of(digest: np.uint64, slots: int) -> np.int64:
     return np.int64((digest >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32))
 
 

@@ -92,7 +92,7 @@ def _categories(name: Any, codes: np.ndarray, words: list[str]) -> Transactions:
 
 
 def _intervals(names: list[Any], values: np.ndarray, options: Options) -> Transactions:
-    values = np.require(values, np.float64, "CW")
+    values = np.require(values, np.float64, ["C", "W"])
     if np.isinf(values).any():
         name = names[np.isinf(values).any(axis=1).argmax()]
         raise InputError(

@@ -12,6 +12,8 @@ from patternmill.closed.space import Space
 from patternmill.closed.transactions import Transactions
 
 _MOST_ROWS = 2048  # beyond this, row enumeration is not considered
+_SAMPLE = 32
+_PROBE_WORK = 2000
 
 
 class Forecast(NamedTuple):
@@ -26,23 +28,38 @@ class Forecast(NamedTuple):
         return self.work / WORK_PER_SECOND
 
 
-def forecast(miner: Miner, nodes: Nodes | None = None, sample: int = 64) -> Forecast:
+def forecast(miner: Miner, nodes: Nodes | None = None) -> Forecast:
+    """For the subtrees of `nodes`, or for the whole search."""
+    return _forecasts([miner], nodes)[0]
+
+
+def _forecasts(miners: list[Miner], nodes: Nodes | None = None) -> list[Forecast]:
+    """The longer the shortest of the searches seems, the larger a sample it is worth."""
+    rough = [_estimate(miner, nodes, _SAMPLE) for miner in miners]
+    sample = int(_SAMPLE * min(32, *(guess.seconds for guess in rough)))
+    return [_estimate(miner, nodes, sample) for miner in miners] if sample > 2 * _SAMPLE else rough
+
+
+def _estimate(miner: Miner, nodes: Nodes | None, sample: int) -> Forecast:
     """Knuth's estimate (1975) with a population: search a little below a sample of nodes, then sample what is left.
 
     Each sampled node stands for as many as were not drawn. The estimate is unbiased, and the same every time.
     """
     counter = Miner(miner.space, miner.min_count, miner.min_length)
-    nodes = miner.space.roots() if nodes is None else nodes
-    random, weights, totals = np.random.default_rng(0), np.ones(len(nodes)), np.zeros(2)
+    space, nodes = miner.space, miner.space.roots() if nodes is None else nodes
+    random, weights, itemsets, work = np.random.default_rng(0), np.ones(len(nodes)), 0.0, 0.0
+    # A long table promises a large subtree, but a common item's does so only once its rows have been merged.
+    promise, built = nodes.sizes ** (1.5 if space.by_rows else 0.5), True
     while len(nodes):
-        drawn, factors = _draw(weights * nodes.sizes ** (1.5 if miner.space.by_rows else 0.5), sample, random)
-        step = counter.step(nodes.take(drawn), NO_LIMIT, 2000)
-        weights = weights[drawn] * factors
-        totals += weights @ step.report[:, [FOUND, WORK]]
-        again = miner.space.costs(step.pending) + step.pending.sizes + NODE_WORK
-        totals[1] -= weights[step.parents] @ again  # a real search builds next to no table twice
-        nodes, weights = step.pending, np.minimum(weights[step.parents], 1e100)
-    return Forecast(float(totals[0]), max(0.0, float(totals[1])))
+        drawn, factors = _draw(weights * promise, sample, random)
+        nodes, weights = nodes.take(drawn), np.minimum(weights[drawn] * factors, 1e100)
+        step = counter.step(nodes, NO_LIMIT, _PROBE_WORK)
+        # A real search does not build these tables anew, though it does merge them.
+        saved = 0 if built else space.costs(nodes) + NODE_WORK - (0 if space.by_rows else 2 * nodes.sizes)
+        itemsets += weights @ step.report[:, FOUND]
+        work += weights @ (step.report[:, WORK] - saved)
+        nodes, weights, promise, built = step.pending, weights[step.parents], step.pending.sizes**1.5, False
+    return Forecast(float(itemsets), float(work))
 
 
 def _draw(importance: np.ndarray, sample: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +79,8 @@ def cheaper_space(data: Transactions, min_count: int, min_length: int) -> Space:
     if _work_by_rows(supports, n_rows, min_count) < least_by_items:
         return Space.of_rows(data)
     spaces = Space.of_rows(data), Space.of_items(data)
-    return min(spaces, key=lambda space: forecast(Miner(space, min_count, min_length), sample=32).work)
+    by_rows, by_items = _forecasts([Miner(space, min_count, min_length) for space in spaces])
+    return spaces[by_items.work < by_rows.work]
 
 
 def _work_by_rows(supports: np.ndarray, n_rows: int, min_count: int) -> float:

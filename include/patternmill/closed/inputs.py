@@ -124,7 +124,11 @@ def _from_numbers(names: list[Any], values: np.ndarray, options: Options, n_jobs
 
 
 def _as_numbers(cells: Cells) -> Cells:
-    return cells if cells.values.dtype == bool else Cells(cells.names, np.require(cells.values, np.float64, "CW"), [])
+    return (
+        cells
+        if cells.values.dtype == bool
+        else Cells(cells.names, np.require(cells.values, np.float64, ["C", "W"]), [])
+    )
 
 
 def _from_frame(frame: Any, options: Options, n_jobs: int | None, ordered: bool) -> Transactions:

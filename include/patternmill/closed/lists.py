@@ -17,7 +17,7 @@ class Lists(Struct, tag=True):
 
     @classmethod
     def of_lengths(cls, lengths: np.ndarray, values: np.ndarray) -> Self:
-        return cls(starts_of(lengths), np.require(values, np.int32, "CW"))
+        return cls(starts_of(lengths), np.require(values, np.int32, ["C", "W"]))
 
     @classmethod
     def of(cls, lists: Iterable[Iterable[int]]) -> Self:
@@ -27,7 +27,7 @@ class Lists(Struct, tag=True):
 
     @classmethod
     def singles(cls, values: np.ndarray) -> Self:
-        return cls(np.arange(len(values) + 1), np.require(values, np.int32, "CW"))
+        return cls(np.arange(len(values) + 1), np.require(values, np.int32, ["C", "W"]))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -60,7 +60,8 @@ class Nodes(Struct):
         points, starts = self.points().values.tobytes(), self.closures.starts.tolist()
         passed = (self.closures.values < 0).tobytes()
         groups: dict[bytes, int] = {}
-        firsts, best = [], {}
+        best: dict[int, tuple[bytes, int]] = {}
+        firsts = []
         for index, (start, end) in enumerate(pairwise(starts)):
             first = groups.setdefault(points[4 * start : 4 * end], index)
             firsts.append(first)

@@ -28,7 +28,8 @@ from patternmill.closed.stack import (
 from patternmill.compiled import inlined, kernel, lowest_bit, popcount
 
 NODE_WORK = 4  # work is counted in masks moved, and a node itself costs about this many
-FEW = 48  # in a table this short, comparing all pairs of masks costs less than it saves
+# Looking for lone masks pays in a table of few masks, while there are many points left for them to differ in.
+FEW, MANY = 48, 16
 MEMORY = 1 << 20  # the words that a subtree's list of closures may take, in the paper's mode
 
 # The columns of a report, which has a row for each table
@@ -65,10 +66,10 @@ class Rules(NamedTuple):
 class Output(NamedTuple):
     """Lists that grow. A node's passed-over points are written as `~point`."""
 
-    members: list[int]  # the labels or points of each itemset
-    itemsets: list[int]  # length, count
-    points: list[int]  # the closure of each node
-    nodes: list[int]  # length, pivot, table, and its own table's size (0 for a node that found an itemset)
+    members: list[np.int32]  # the labels or points of each itemset
+    itemsets: list[np.int32]  # length, count
+    points: list[np.int32]  # the closure of each node
+    nodes: list[np.int32]  # length, pivot, table, and its own table's size (0 for a node that found an itemset)
     met: list[np.uint64]  # the paper's list of closures
     met_slots: np.ndarray
     by_count: np.ndarray
@@ -95,7 +96,7 @@ def search(
 
 
 @kernel
-def _array(values: list[int]) -> np.ndarray:
+def _array(values: list[np.int32]) -> np.ndarray:
     array = np.empty(len(values), np.int32)
     for index in range(len(values)):
         array[index] = values[index]
@@ -118,7 +119,8 @@ def _search_table(
         first = np.int64(stack.ends[level])
         last, weight = empty_bucket(stack, level, pivot, width)
         size, passed_over = close(stack, level, pivot, width)
-        work += (last - first) * (1 + width // 4) + NODE_WORK
+        effort = (last - first) * (1 + width // 4) if level else 0  # whoever built the first table counts its cost
+        work += effort + NODE_WORK
         if weight < rules.min_weight or (_met_before(stack.closure, out, first_met) if rules.paper else passed_over):
             pruned += 1
             continue
@@ -128,7 +130,7 @@ def _search_table(
         expanded += 1
         grows = last - first > 1 and not (rules.maximal and rules.by_rows and size >= rules.min_points)
         if grows and not rules.by_rows:
-            work += 2 * (last - first) * (1 + width // 4)
+            work += 2 * effort
             last = merge(stack, level + 1, first, last, width, rules.min_weight)
             grows = last > first
         if size >= rules.min_points and not (rules.maximal and grows):
@@ -142,7 +144,7 @@ def _search_table(
         if grows:
             level += 1
             stack.needed[level] = max(1, rules.min_points - size)
-            if rules.by_rows and not rules.paper and last - first <= FEW:
+            if rules.by_rows and not rules.paper and last - first <= FEW and len(points) - pivot > MANY:
                 drop_lone_points(stack, level, first, last, width)
                 if stack.needed[level] > 1:
                     work += (last - first) ** 2 // 8

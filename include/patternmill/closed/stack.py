@@ -57,7 +57,7 @@ def file_mask(stack: Stack, level: int, mask: int, width: int) -> None:
 
 
 @inlined
-def empty_bucket(stack: Stack, level: int, pivot: int, width: int) -> tuple[int, int]:
+def empty_bucket(stack: Stack, level: int, pivot: int, width: int) -> tuple[np.int64, int]:
     """Copy a bucket to the top of the stack as a child's table. Sets its closure, and returns its end and weight."""
     mask, last, weight = stack.buckets[level, pivot], np.int64(stack.ends[level]), 0
     stack.buckets[level, pivot] = 0

@@ -1,6 +1,7 @@
 """The transposed table (the paper's Fig. 1b): for each item, the rows that hold it."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,8 @@ class Transactions(Struct):
     def join(cls, parts: Sequence[Self]) -> Self:
         """The items of several tables over the same rows."""
         catalog = Catalog.join([part.catalog for part in parts])
-        return cls(_in_best_form([part.rows_of for part in parts], catalog), catalog, sum(p.spread for p in parts))
+        spread = reduce(np.add, (part.spread for part in parts))
+        return cls(_in_best_form([part.rows_of for part in parts], catalog), catalog, spread)
 
     def take(self, items: np.ndarray) -> "Transactions":
         catalog = self.catalog.take(items)

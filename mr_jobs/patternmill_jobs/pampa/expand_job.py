@@ -46,7 +46,8 @@ class ExpandJob(BlockJob):
 
 def keep(task: Task, steps: Iterable[Step], orders: Orders) -> Share:
     """Write what the steps find to files of bounded size. With the paper's pruning it must pass the sync job first."""
-    share, held, items = Share(), [], 0
+    share, items = Share(), 0
+    held: list[Step] = []
 
     def flush() -> None:
         found, finders = Itemsets.join([step.found for step in held]), Nodes.join([step.finders for step in held])

@@ -61,7 +61,8 @@ class MineRequest(Request, frozen=True, kw_only=True):
 
     def options(self) -> Options:
         values = {name: getattr(self, name) for name in Options.__struct_fields__}
-        return Options(**values | ({"max_itemsets": None} if self.count_only else {}))
+        values["max_itemsets"] = None if self.count_only else self.max_itemsets
+        return Options(**values)
 
     def label_file(self) -> str | None:
         from patternmill import storage
