@@ -134,7 +134,7 @@ def budget() -> None:
             lambda model: model.get_n_leaves(),
         ),
         "imodels RuleFit": (
-            [RuleFitClassifier(max_rules=size, cv=False, random_state=0) for size in sizes],
+            [RuleFitClassifier(max_rules=size, cv=False, random_state=0) for size in sizes[1:4]],
             lambda model: np.count_nonzero(model.coef),
         ),
         "imodels FIGS": (
@@ -150,14 +150,14 @@ def budget() -> None:
     for name, panel in zip(TALL[:3], panels, strict=True):
         X, y = load(f"tall/{name}.csv.gz")
         [(train, test)] = quarter(y)
-        train, lines = train[:7_500], []
+        train, lines = train[:5_000], []
         for family, (learners, size_of) in families.items():
             rows = X if family == "patternmill" else pd.DataFrame(pd.get_dummies(X).to_numpy(float)).add_prefix("x")
             models = (clone(learner).fit(rows.iloc[train], y[train]) for learner in learners)
             points = [(size_of(m), 100 * accuracy_score(y[test], m.predict(rows.iloc[test]))) for m in models]
             panel.plot(*zip(*points, strict=True), "o-", label=family, linewidth=2.5 if family == "patternmill" else 1)
             lines.append([family, ", ".join(f"{size}: {accuracy:.1f}" for size, accuracy in points)])
-        print_table(f"{name}, 7,500 training rows", ["Learner", "Rules: accuracy"], lines)
+        print_table(f"{name}, 5,000 training rows", ["Learner", "Rules: accuracy"], lines)
         panel.set(title=name, xscale="log", xlabel="Rules")
         panel.xaxis.set_major_formatter("{x:.0f}")
         panel.grid(alpha=0.3)

@@ -84,7 +84,7 @@ class Fit:
                 break
             place = labels[rule] if len(groups) > 1 else 0
             members, self.alive[rule] = groups[place].members, False
-            weights[members] = _without(inverses[place], weights[members], np.searchsorted(members, rule))
+            weights[members] = _without(inverses[place], weights[members], int(np.searchsorted(members, rule)))
             appraise(members, inverses[place])
 
         weights = np.where(is_rule, np.maximum(weights, 0) * self.alive, weights)

@@ -5,6 +5,7 @@ its rows. That is its gain. One histogram of an item-conditional table gives the
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
@@ -61,7 +62,7 @@ class Sums(NamedTuple):
 
 
 @intrinsic
-def _add_four(_typing: Any, histogram: Any, place: Any, values: Any) -> Any:
+def _vector_add(_typing: Any, histogram: Any, place: Any, values: Any) -> Any:
     """`histogram[place] += values` for four float32, as one vector instruction."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -73,6 +74,9 @@ def _add_four(_typing: Any, histogram: Any, place: Any, values: Any) -> Any:
         builder.store(builder.fadd(builder.load(address, align=4), vector), address, align=4)
 
     return numba.void(histogram, numba.int64, values), emit
+
+
+_add_four: Callable[..., None] = _vector_add
 
 
 @inlined
@@ -136,7 +140,7 @@ def _best_code(bins: np.ndarray, everything: Sums, demands: Demands) -> tuple[fl
         if 0 < own.lhs_count < everything.lhs_count:
             inside, outside = _gain(own, demands), _gain(_plus(everything, own, -1.0), demands)
             if max(inside, outside) > best[0]:
-                best = max(inside, outside), code, code, np.int64(outside > inside)
+                best = max(inside, outside), code, code, 1 if outside > inside else 0
     return best
 
 

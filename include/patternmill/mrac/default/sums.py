@@ -121,7 +121,7 @@ def _shared_rows(masks: np.ndarray, word_values: np.ndarray) -> np.ndarray:
     sums = np.empty((len(masks), len(masks)))
     for one in range(len(masks)):
         for other in range(one + 1):
-            total = 0
+            total = np.int64(0)
             for word in range(len(word_values)):
                 shared = np.uint32(popcount(masks[one, word] & masks[other, word]))
                 total += np.int64(shared) * np.int64(word_values[word])
