@@ -1,5 +1,6 @@
 """The default preset from end to end. The stages of a training call the same steps, and run each pass as a job."""
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
@@ -28,7 +29,7 @@ OverTable = Callable[[Pass], np.ndarray]
 _RIDGE, _NOISE_RIDGE = 12.0, 800.0
 _IMITATION_RIDGE = 0.3
 _LEAST_WORTH, _LEAST_SHARE = 0.02, 1e-4  # what a rule must be worth: outright, and as a share of the variance left
-_PRUNING_ROUNDS = 3
+_PRUNING_ROUNDS, _PRUNING_FACTOR = 3, 1.4  # at least, and at most: a rule's worth is known only near the present fit
 _EVENING, _EVENING_ROWS = 0.35, 2_000
 
 
@@ -97,8 +98,9 @@ def prune_rules(candidates: Counted, sample: MiningSample, limits: Limits, prune
     fit.aim(softmax(fit.scores), _IMITATION_RIDGE)
     excess = max(1.0, valid.sum() / limits.max_rules)
     least_worth = max(_LEAST_WORTH, _LEAST_SHARE * fit.target_variances()[0]) if prune else 0.0
-    for later in reversed(range(_PRUNING_ROUNDS)):
-        slack = excess ** (later / _PRUNING_ROUNDS)
+    rounds = max(_PRUNING_ROUNDS, math.ceil(math.log(excess, _PRUNING_FACTOR)))
+    for later in reversed(range(rounds)):
+        slack = excess ** (later / rounds)
         fit.eliminate(~valid, int(slack * limits.max_rules), int(slack * limits.top_k), least_worth)
         fit.improve(turns=2)
     kept = (fit.weights > 0) | ~terms.is_rule
