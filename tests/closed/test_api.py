@@ -124,9 +124,12 @@ def test_a_result_over_budget_names_the_lowest_threshold_that_fits():
     assert count_closed_itemsets(NOISE, min_count=fitting - 1) > 1000
 
 
-def test_an_endless_search_stops_at_its_time_budget():
-    with pytest.raises(InputError, match=r"max_seconds=0\.1\. Pass min_count=\d+"):
-        count_closed_itemsets(~np.eye(60, dtype=bool), min_count=1, max_seconds=0.1)
+@pytest.mark.parametrize(
+    ("settings", "cure"), [({"min_count": 1}, r"min_count=\d+"), ({"top_k": 10**15}, "a smaller top_k")]
+)
+def test_an_endless_search_stops_at_its_time_budget(settings, cure):
+    with pytest.raises(InputError, match=rf"max_seconds=0\.1\. Pass {cure}"):
+        count_closed_itemsets(~np.eye(60, dtype=bool), max_seconds=0.1, **settings)
 
 
 @pytest.mark.parametrize(("matrix", "min_count", "by_rows"), [(NOISE, 4, True), (NOISE.T, 4, False)])

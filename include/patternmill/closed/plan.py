@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -27,7 +28,7 @@ def plan(data: Transactions, options: Options, listing: bool) -> tuple[Transacti
             "Nothing can be frequent at %d rows: the commonest item is in %d. Lower the threshold.", min_count, most
         )
     if options.top_k is not None and not options.maximal:
-        min_count = kth_count(data, options.top_k, min_count, options.min_length) or min_count
+        min_count = kth_count(data, options.top_k, min_count, options.min_length, options.max_seconds) or min_count
         data = data.frequent(min_count)
     space = cheaper_space(data, min_count, options.min_length)
     min_length = min(int(options.min_length), len(data.rows_of) + 1)
@@ -38,18 +39,22 @@ def _counter(data: Transactions, min_count: int, min_length: int) -> Miner:
     return Miner(cheaper_space(data.frequent(min_count), min_count, min_length), min_count, int(min_length))
 
 
-def kth_count(data: Transactions, k: int, floor: int, min_length: int) -> int | None:
+def kth_count(data: Transactions, k: int, floor: int, min_length: int, max_seconds: float | None = None) -> int | None:
     """The count of the k-th most frequent closed itemset, or `None` if fewer than k have `floor` rows.
 
     The threshold is lowered in steps until a search finds k. That search raises it again as it finds better ones.
     """
     threshold = int(data.catalog.supports.max(initial=0))
+    deadline = time.perf_counter() + (max_seconds or math.inf)
     while threshold >= floor:
         miner = _counter(data, threshold, min_length)
         task, best = Task(miner, miner.space.roots()), 0
         for _ in task.run():
             best = int((np.cumsum(task.tally.by_count[::-1]) >= k).sum()) - 1
             miner.min_count = max(threshold, best + 1)
+            if time.perf_counter() > deadline:
+                problem = f"top_k={k} has reached itemsets of {threshold:,} rows after max_seconds={max_seconds:g}."
+                raise InputError(f"{problem} Pass a smaller top_k or min_length, or a larger max_seconds.")
         if best >= threshold:
             return best
         threshold = max(floor, min(threshold - 1, threshold * 7 // 8)) if threshold > floor else 0
