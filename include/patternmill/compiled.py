@@ -8,6 +8,8 @@ import numba
 from numba.core import event
 from numba.extending import intrinsic
 
+from patternmill.kernel_cache import KernelCache
+
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +32,9 @@ event.register("numba:compile", _Notice())
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call and keep the result on disk. A kernel frees the GIL, so threads run it side by side."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

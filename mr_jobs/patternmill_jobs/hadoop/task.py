@@ -28,7 +28,7 @@ def pack(folders: Iterable[Path]) -> bytes:
     with zipfile.ZipFile(content, "w", strict_timestamps=False) as archive:
         for folder in folders:
             for file in sorted(folder.rglob("*")):
-                if file.is_file() and (file.parent.name != "__pycache__" or file.suffix in (".nbi", ".nbc")):
+                if file.is_file() and (file.parent.name != "__pycache__" or file.suffix == ".nbc"):
                     archive.write(file, file.relative_to(folder.parent))
     return content.getvalue()
 
