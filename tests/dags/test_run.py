@@ -1,6 +1,7 @@
 """`patternmill run`: real Airflow runs with no servers."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -74,3 +75,13 @@ def test_a_run_that_fails_later_is_recorded_as_failed(tmp_path):
 def test_bad_usage_is_one_line(dag_id, conf, cause):
     (line,) = patternmill("run", dag_id, "--conf", conf, status=2).stderr.splitlines()
     assert cause in line
+
+
+def test_the_manuals_own_dag_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "airflow.md").read_text()
+    (tmp_path / "daily.py").write_text(page.partition("```python\n")[2].partition("```")[0])
+    (tmp_path / "baskets.dat").write_text("a b c\na b\na c\n")
+    kind = "airflow.dag_processing.bundles.local.LocalDagBundle"
+    bundles = [{"name": "own", "classpath": kind, "kwargs": {"path": str(tmp_path)}}]
+    monkeypatch.setenv("AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST", json.dumps(bundles))
+    assert json.loads(run("daily_baskets", folder=str(tmp_path)).stdout)["summary"][-1] == "3 itemsets today"

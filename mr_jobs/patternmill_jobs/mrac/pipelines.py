@@ -27,13 +27,13 @@ class TrainRequest(Request, frozen=True, kw_only=True):
         float | None, Meta(description="The least fraction of its rows that a rule is right on. Default: the preset's.")
     ] = None
     max_length: Annotated[int | None, Meta(description="The most items in a rule. Default: the preset's.")] = None
-    top_k: Annotated[int | None, Meta(description="The most candidate rules a class. Default: the preset's.")] = None
+    top_k: Annotated[int | None, Meta(description="The most rules a class. Default: the preset's.")] = None
     coverage_threshold: Annotated[
         int | None,
         Meta(description="Paper preset: in pruning, a row retires after more matches than this. Default: 4."),
     ] = None
     max_rules: Annotated[int | None, Meta(description="The most rules in the model. Default: the preset's.")] = None
-    prune: Annotated[bool, Meta(description="Prune the rules by their coverage of the rows.")] = True
+    prune: Annotated[bool, Meta(description="Drop the rules that the others make needless.")] = True
     random_state: Annotated[int, Meta(description="Seeds the sample and the choice of held-out rows.")] = 0
     holdout: Annotated[
         float | None,
