@@ -7,12 +7,12 @@ that holds the model.
 """
 
 from airflow.sdk import DAG
-from patternmill_jobs.mrac.pipelines import TRAINING
 
 from patternmill_airflow.forms import form
 from patternmill_airflow.sensors import InputSensor
 from patternmill_airflow.tasks import pipeline_tasks
 from patternmill_airflow.waiting import Waiting
+from patternmill_jobs.mrac.pipelines import TRAINING
 
 with DAG(
     "mrac_train",

@@ -7,12 +7,12 @@ The task `record` prints what was found and where it is. It links to the report 
 """
 
 from airflow.sdk import DAG
-from patternmill_jobs.pampa.pipelines import MINING
 
 from patternmill_airflow.forms import form
 from patternmill_airflow.sensors import InputSensor
 from patternmill_airflow.tasks import pipeline_tasks
 from patternmill_airflow.waiting import Waiting
+from patternmill_jobs.pampa.pipelines import MINING
 
 with DAG(
     "pampa_hd",

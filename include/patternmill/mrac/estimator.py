@@ -44,13 +44,13 @@ class MRACClassifier(ClassifierMixin, BaseEstimator):
     max_length : int
         The most items in a left side.
     top_k : int
-        The most candidate rules for each class.
+        The most rules for each class.
     coverage_threshold : int
         In coverage pruning, a row retires once more rules than this have matched it.
     max_rules : int
         The most rules in the model.
     prune : bool
-        `False` skips coverage pruning.
+        `False` skips pruning.
     categorical : list of names or positions
         Columns of numbers that stand for categories. Text, boolean and categorical columns need not be named.
     n_jobs : int
