@@ -68,8 +68,23 @@ def test_options_reach_the_jobs(data, settings):
 @pytest.mark.parametrize("pruning", ["canonical", "paper"])
 def test_counting_agrees_with_listing(data, pruning):
     listed, counted = start(data).complete(), start(data, count_only=True, pruning=pruning).complete()
-    assert (counted["metrics"]["itemsets"], counted["digest"]) == (listed["metrics"]["itemsets"], listed["digest"])
+    assert counted["metrics"]["itemsets"] == listed["metrics"]["itemsets"]
+    assert counted["digest"] == listed["digest"].partition("-")[0]
     assert not counted["files"]
+
+
+def test_the_digest_tells_apart_other_itemsets_with_the_same_counts(data):
+    digest = start(data).complete()["digest"]
+    assert start(data, workers=3, pruning="paper", max_expansions=40).complete()["digest"] == digest
+    FRAME.iloc[:, ::-1].to_csv(data, index=False)
+    other = start(data).complete()["digest"]
+    assert other != digest and other.partition("-")[0] == digest.partition("-")[0]
+
+
+def test_numbers_can_stand_for_categories(tmp_path):
+    (tmp_path / "codes.csv").write_text("zip,size\n10,1\n10,2\n20,3\n30,4\n")
+    result = start(tmp_path / "codes.csv", min_count=2, bins=4, categorical=["zip"]).complete()
+    assert read_itemsets(result["files"]["itemsets"])["items"].tolist() == [("zip=10",)]
 
 
 @pytest.mark.parametrize("pruning", ["canonical", "paper"])

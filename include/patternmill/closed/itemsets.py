@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from patternmill.closed.bits import Bits, Relation
+from patternmill.closed.bits import ONE, Bits, Relation, mixed
 from patternmill.closed.lists import Lists
+from patternmill.compiled import kernel
 from patternmill.tables.arrays import from_numpy, to_numpy
 
 _BLOCK_ROWS = 1 << 22
@@ -44,6 +45,10 @@ class Itemsets(Struct):
     def take(self, indices: np.ndarray) -> "Itemsets":
         return Itemsets(self.items.take(indices), self.counts[indices])
 
+    def checksum(self) -> int:
+        """The sum of a 32-bit hash of each itemset, which is the same in any order and however blocks are cut."""
+        return _checksum(self.items.starts, self.items.values, self.counts)
+
     def order(self) -> np.ndarray:
         """The most rows first, then the most items, then by the items' numbers."""
         content = [None, pa.py_buffer(4 * self.items.starts), pa.py_buffer(self.items.values.astype(">i4"))]
@@ -64,3 +69,14 @@ def cut(costs: np.ndarray, limit: int) -> Iterator[tuple[int, int]]:
     """Ranges of neighbours that cost about `limit` together."""
     shares = (np.cumsum(costs) - costs) // limit
     return pairwise([*np.flatnonzero(np.diff(shares, prepend=-1)).tolist(), len(costs)])
+
+
+@kernel
+def _checksum(starts: np.ndarray, items: np.ndarray, counts: np.ndarray) -> int:
+    total = np.int64(0)
+    for itemset in range(len(counts)):
+        digest = mixed(ONE, np.uint64(counts[itemset]))
+        for place in range(starts[itemset], starts[itemset + 1]):
+            digest = mixed(digest, np.uint64(items[place]))
+        total += np.int64(digest >> np.uint64(32))
+    return int(total)

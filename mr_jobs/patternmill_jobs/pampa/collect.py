@@ -42,12 +42,19 @@ def collect(stage: Stage) -> dict[str, Any]:
         "metrics": {"itemsets": total, "rounds": len(rounds), "min_count": min_count},
         "files": {},
         "summary": [f"{total:,} {kind} itemsets in at least {min_count:,} rows, found in {effort}."],
-        "digest": xxhash.xxh3_64_hexdigest(repr(sorted(history.by_count.items())).encode()),
+        "digest": _digest(history),
         "rounds": rounds,
     }
     if not request.count_only:
         _deliver(stage, history, total, result)
     return result
+
+
+def _digest(history: History) -> str:
+    """A hash of how many itemsets have each count and, if they were listed, of the itemsets themselves."""
+    checksum = sum(share.checksum for share in history.shares)
+    counts = xxhash.xxh3_64_hexdigest(repr(sorted(history.by_count.items())).encode())
+    return f"{counts}-{checksum:x}" if checksum else counts
 
 
 def _deliver(stage: Stage, history: History, total: int, result: dict[str, Any]) -> None:

@@ -28,6 +28,7 @@ class MineRequest(Request, frozen=True, kw_only=True):
     transpose: Annotated[
         bool, Meta(description="The file's columns are the transactions, and its first column names the features.")
     ] = False
+    categorical: Annotated[tuple[str, ...], Meta(description="Columns of numbers that stand for categories.")] = ()
     ignore: Annotated[tuple[str, ...], Meta(description="Columns to leave out.")] = ()
     names: Annotated[
         str | None, Meta(description="The column of row names. Default: the first, if it is text with no repeats.")

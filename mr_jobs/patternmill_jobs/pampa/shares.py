@@ -18,6 +18,7 @@ class Share(Struct):
     to_sync: list[str] = []  # URLs of `Ledger`s for the next sync job
     to_expand: list[str] = []  # URLs of `Nodes` for the next expand job
     by_count: list[tuple[int, int]] = []  # rows, and how many itemsets of the result have so many
+    checksum: int = 0  # of the itemsets in `found`
     expanded: int = 0
     pruned: int = 0
     pending: int = 0
@@ -31,6 +32,7 @@ class Share(Struct):
     def keep_found(self, folder: str, found: Itemsets) -> None:
         if len(found):
             self.found.append(save(folder, found))
+            self.checksum += found.checksum()
 
     def keep_ledger(self, folder: str, ledger: Ledger) -> None:
         if len(ledger.known) or len(ledger.finders) or len(ledger.pending):

@@ -43,6 +43,7 @@ def check(stage: Stage) -> dict[str, Any]:
     if request.output_format and not request.count_only:
         check_output(stage.url(f"itemsets.{request.output_format}"))
     table = open_table(request.data, format=request.format).drop(request.ignore)
+    table = table.typed(dict.fromkeys(request.categorical, "text"), "categorical")
     column = None if request.label_file() else request.labels
     if column and (request.transpose or column not in table.kinds):
         raise InputError(f"labels={column!r} is neither a file nor a column of the data's rows. Pass one or the other.")
