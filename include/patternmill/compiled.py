@@ -32,7 +32,7 @@ event.register("numba:compile", _Notice())
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call and keep the result on disk. A kernel frees the GIL, so threads run it side by side."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher
 
