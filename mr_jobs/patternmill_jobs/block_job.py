@@ -82,7 +82,7 @@ class BlockJob(MRJob):
 
     def _run_task(self, phase: str, work: Callable[[], None]) -> None:
         """Do the work, and leave a note of how it ended where the driver can read it."""
-        threading.Thread(target=self._keep_in_touch, args=(os.getppid(),), daemon=True).start()
+        threading.Thread(target=self._end_with, args=(os.getppid(),), daemon=True).start()
         self._note = note = TaskNote(phase, 0.0)
         started = time.perf_counter()
         try:
@@ -96,9 +96,8 @@ class BlockJob(MRJob):
             note.seconds, note.peak_memory = time.perf_counter() - started, peak_memory()
             records.save(f"{self.options.folder}/notes/{phase}-{os.environ['mapreduce_task_partition']}", note)  # noqa: SIM112
 
-    def _keep_in_touch(self, parent: int) -> None:
-        """Tell Hadoop that a long kernel is alive, and end with the process that started this one."""
+    def _end_with(self, parent: int) -> None:
+        """End with the process that started this one."""
         while os.getppid() == parent:
-            self.set_status("working")
             time.sleep(1)
         os._exit(1)

@@ -96,7 +96,7 @@ def _follow(lines: Iterable[str]) -> tuple[dict[str, int], Iterable[str]]:
             counters[counter[1]] = int(counter[2])
         elif re.fullmatch(r"map \d+% reduce \d+%", message):
             log.info("%s", message)
-        elif "Status : FAILED" in line or "Timed out after" in line:
+        elif "Status : FAILED" in line or line.startswith("AttemptID:"):  # the latter says that it timed out
             log.warning("%s", message)
             last_words.append(message)
         elif re.search(_TROUBLE if record else _PLAIN_TEXT, line) and message not in last_words:

@@ -10,6 +10,8 @@ import os
 import runpy
 import shutil
 import sys
+import threading
+import time
 import traceback
 import zipfile
 from collections.abc import Iterable
@@ -90,7 +92,15 @@ def report(folder: str, text: str) -> None:
             traceback.print_exc()
 
 
+def keep_in_touch() -> None:
+    """Tell Hadoop that the task is alive, from before the code is unpacked and through every long kernel."""
+    while True:
+        time.sleep(1)
+        os.write(sys.stderr.fileno(), b"reporter:status:working\n")
+
+
 if __name__ == "__main__":
+    threading.Thread(target=keep_in_touch, daemon=True).start()
     _, job_folder, *sys.argv = sys.argv
     try:
         run(job_folder, sys.argv[0])
