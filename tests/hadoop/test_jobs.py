@@ -64,8 +64,9 @@ def test_a_job_that_yarn_refuses_says_why(folder):
 def test_a_kernel_is_compiled_once_and_may_outlast_the_task_timeout(folder):
     request = Request(data="", runner="hadoop", workers=2, hadoop_settings=("mapreduce.task.timeout=10000",))
     storage.remove(f"{hdfs.home()}/code")
-    first, _ = launch(KernelJob, [0, 0], None, Request(data="", runner="hadoop", workers=2), folder)
-    second, counters = launch(KernelJob, [12], None, request, folder)
+    # A folder for each job, as a stage has: a finished job's master tidies its output folder seconds later.
+    first, _ = launch(KernelJob, [0, 0], None, Request(data="", runner="hadoop", workers=2), f"{folder}/first")
+    second, counters = launch(KernelJob, [12], None, request, f"{folder}/second")
     assert sorted(task["compiled"] for task in first) == [0, 1]
     assert second[0]["compiled"] == 0
     assert second[0]["seconds"] > 11 and counters.hadoop["Launched map tasks"] == 1
